@@ -1,0 +1,223 @@
+"""Exact C-SVC for many targets, in rounds that share the kernel.
+
+Where the whole kernel fits in memory and enough targets need it, it is computed once and each target runs SMO on it.
+Otherwise each target solves a working set on a kernel of its own, and one pass over the whole kernel, never stored,
+brings the slopes of all targets up to date. That pass also corrects what a 16-bit kernel got wrong. A fit ends when
+the optimality conditions hold on every frame; if float32 turns out too coarse to tell, it goes on in float64.
+"""
+
+import math
+import threading
+from dataclasses import dataclass
+
+import numpy as np
+
+from palato.machine import cores, spans, threaded
+from palato.svm import gram, smo
+from palato.svm.kernels import Kernel
+from palato.svm.landmarks import LandmarkFit
+from palato.svm.problem import Problem, Progress
+
+MOST_ITERATIONS = 10**9
+_FIRST_SET = 1024
+_SMALL = 600
+_CHECKED_FRAMES = 128
+
+
+@dataclass(frozen=True)
+class Solution:
+    """`beta` is (targets, frames). `gaps` are those of the optimality conditions, and `precision` is what they needed."""
+
+    beta: np.ndarray
+    intercepts: np.ndarray
+    gaps: np.ndarray
+    iterations: np.ndarray
+    precision: type
+
+
+def solve(
+    kernel: Kernel, X: np.ndarray, problem: Problem, tolerance: float, memory_mb: float, progress: Progress
+) -> Solution:
+    """Solve each target of `problem`, all of which have both classes."""
+    solver = _Solver(kernel, X, problem, tolerance, memory_mb, progress)
+    precision = np.float64 if solver.needs_float64() else np.float32
+    solver.run(precision)
+    if precision is np.float32 and solver.slope_error() > tolerance / 4:
+        precision = np.float64
+        solver.run(precision)
+    intercepts = np.array([smo.intercept(*solver.target(t)) for t in range(len(problem))])
+    if kernel.name == "linear":  # Solved on centred inputs.
+        intercepts -= solver.beta @ (X @ solver.origin)
+    return Solution(solver.beta, intercepts, solver.gaps, solver.iterations, precision)
+
+
+class _Solver:
+    def __init__(
+        self, kernel: Kernel, X: np.ndarray, problem: Problem, tolerance: float, memory_mb: float, progress: Progress
+    ) -> None:
+        self.kernel, self.X, self.problem, self.tolerance, self.progress = kernel, X, problem, tolerance, progress
+        self.origin = kernel.origin(X)
+        self.left = kernel.left(X, self.origin, np.float32)
+        self.beta = np.zeros(problem.signs.shape)
+        self.slope = problem.signs.astype(np.float64)
+        self.gaps = np.full(len(problem), 2.0)
+        self.iterations = np.zeros(len(problem), int)
+        
+        self.memory = memory_mb * 2**20
+        self.scratch_bytes = min(2**27, self.memory / 32 / cores())
+        self.storage: np.dtype = np.dtype(np.float32)
+        self.sizes = np.zeros(len(problem), int)
+        self.nearness: dict[int, np.ndarray] = {}
+        self.rooms = threading.local()
+        self.jitter = np.random.default_rng(0).random(len(X)) * 1e-9
+
+    def target(self, t: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        return self.slope[t], self.beta[t], *self.problem.bounds(t)
+
+    def needs_float64(self) -> bool:
+        """Whether float32 is plainly too coarse, or the problem too small for it to save time."""
+        norms = np.einsum("ij,ij->i", self.left[:, :-2], self.left[:, :-2], dtype=np.float64)
+        if self.kernel.name in ("rbf", "sigmoid"):
+            size = 1 + self.kernel.gamma * norms.mean()
+        else:
+            with np.errstate(over="ignore"):
+                size = float(np.abs(self.kernel.diagonal(self.left)).mean())
+        error = 3e-8 * size * self.problem.costs.min(axis=1).max() * math.sqrt(len(self.X))
+        return len(self.X) < _SMALL or not error < 4 * self.tolerance
+
+    def slope_error(self) -> float:
+        """The largest error of the slopes against float64, on the outermost frames and a spread of the others."""
+        n = len(self.X)
+        outermost = np.argsort(np.einsum("ij,ij->i", self.left, self.left))[-_CHECKED_FRAMES // 4 :]
+        frames = np.r_[outermost, np.linspace(0, n - 1, _CHECKED_FRAMES).astype(int)]
+        left = self.kernel.left(self.X[frames], self.origin, np.float64)
+        errors = self.problem.signs[:, frames] - self.slope[:, frames]
+        support = np.flatnonzero(self.beta.any(axis=0))
+        for part in spans(len(support), 4096):
+            right = self.kernel.right(self.kernel.left(self.X[support[part]], self.origin, np.float64))
+            errors -= self.beta[:, support[part]] @ self.kernel.block(left, right).T
+        return float(np.abs(errors).max())
+
+    def run(self, precision: type) -> None:
+        """Work in `precision`, from the present `beta`, until every target is optimal or out of iterations."""
+        n, everyone = len(self.X), np.arange(len(self.problem))
+        if self.left.dtype != precision:
+            self.left = self.kernel.left(self.X, self.origin, precision)
+        rounding = gram.ROUNDING * self.problem.costs.min(axis=1).max() * math.sqrt(n)
+        is_short = precision is np.float32 and self.kernel.name == "rbf" and n > 6000 and rounding < 0.01
+        self.storage = np.dtype(np.uint16 if is_short else precision)
+        # Besides the kernel: the inputs twice, beta, slope, their changes, and each thread's tiles and scratch.
+        held = 2 * self.left.nbytes + 4 * self.beta.nbytes + 2 * cores() * self.scratch_bytes
+        entries = max(self.memory - held, self.memory / 8) / self.storage.itemsize
+        if self.beta.any():
+            self.slope[:] = self.problem.signs
+            self._refresh(everyone, self.beta)
+        elif n * n > entries and len(everyone) * _FIRST_SET * 8 > n:
+            self._start_warm(entries * self.storage.itemsize)
+        shared = None
+        while len(open_ := self._unfinished()):
+            largest = max(64, math.isqrt(int(entries / min(cores(), len(open_)))))
+            self.sizes[open_] = [min(self._wanted_size(t), largest) for t in open_]
+            if shared is None and n * n <= entries and 3 * self.sizes[open_].sum() >= n:
+                self.rooms = threading.local()
+                shared = gram.build(self.kernel, self.left, np.empty(n * n, self.storage))
+            self._round(open_, shared)
+        self.rooms = threading.local()
+
+    def _unfinished(self) -> np.ndarray:
+        self.gaps[:] = [smo.gap(*self.target(t)) for t in range(len(self.problem))]
+        self._report()
+        return np.flatnonzero((self.gaps >= self.tolerance) & (self.iterations < MOST_ITERATIONS))
+
+    def _report(self) -> None:
+        closed = np.log(2 / np.clip(self.gaps, self.tolerance, 2)) / math.log(2 / min(self.tolerance, 1))
+        self.progress(float(closed.mean()))
+
+    def _start_warm(self, spare_bytes: float) -> None:
+        n = len(self.X)
+        rank = int(max(16, min(max(1024, n // 80), 4096, n // 8, math.sqrt(spare_bytes / 128))))
+        chosen = np.random.default_rng(0).choice(n, rank, replace=False)
+        fit = LandmarkFit(self.kernel, self.left, chosen, self.problem, spare_bytes / 2**20, keep_diagonal=True)
+        fit.run(60, 1e-3, lambda _: None)
+        for t, (beta, distance) in enumerate(threaded(fit.duals, range(len(self.problem)))):
+            self.beta[t], self.nearness[t] = beta, -distance.astype(np.float32)
+        del fit
+        self._refresh(np.arange(len(self.problem)), self.beta)
+
+    def _urgency(self, t: int) -> np.ndarray:
+        """By how much each frame violates the conditions: negative for one that is safely at a bound."""
+        slope, beta, lower, upper = self.target(t)
+        offset = slope - smo.intercept(slope, beta, lower, upper)
+        return np.maximum(np.where(beta < upper, offset, -np.inf), np.where(beta > lower, -offset, -np.inf))
+
+    def _wanted_size(self, t: int) -> int:
+        """Room for the free variables, the violators and some near misses, growing at most fourfold a round."""
+        active = np.count_nonzero(self._urgency(t) >= 0)
+        ceiling = max(_FIRST_SET, 4 * int(np.count_nonzero(self.beta[t])))
+        return min(max(_FIRST_SET, int(1.5 * active)), ceiling, int(np.count_nonzero(self.problem.signs[t])))
+
+    def _working_set(self, t: int) -> np.ndarray:
+        slope, beta, lower, upper = self.target(t)
+        size = self.sizes[t]
+        urgency = self.nearness.pop(t) if t in self.nearness else self._urgency(t)
+        urgency = np.where(lower < upper, urgency + self.jitter, -np.inf)
+        # Both ends of the gap are always in, or the set might hold no pair that can move.
+        for side in (np.where(beta < upper, slope, -np.inf), np.where(beta > lower, -slope, -np.inf)):
+            ends = np.argpartition(side + self.jitter, -max(1, size // 16))[-max(1, size // 16) :]
+            urgency[ends[side[ends] > -np.inf]] = np.inf
+        return np.sort(np.argpartition(urgency, -size)[-size:])
+
+    def _round(self, targets: np.ndarray, shared: smo.Gram | None) -> None:
+        n = len(self.X)
+        changes = np.zeros((len(targets), n), self.left.dtype)
+        is_rounded = self.storage != self.left.dtype
+        exact = np.zeros(len(targets), bool)
+
+        def improve(k: int) -> None:
+            t = targets[k]
+            frames = np.arange(n) if shared else self._working_set(t)
+            slope, beta, lower, upper = (values[frames] for values in self.target(t))
+            matrix = shared or gram.build(self.kernel, self.left[frames], self._room(len(frames)))
+            goal = 0.8 * self.tolerance
+            if not shared:
+                goal = max(0.6 * self.tolerance, 0.01 * min(self.gaps[t], 2))
+            elif is_rounded and self.gaps[t] > 1:
+                goal = max(goal, 4 * gram.ROUNDING * self.problem.costs[t].min() * math.sqrt(n))
+            self.iterations[t] += 1 + smo.optimise(
+                matrix, slope, beta, lower, upper, goal, MOST_ITERATIONS - self.iterations[t], self.scratch_bytes
+            )
+            changes[k, frames] = change = beta - self.beta[t, frames]
+            self.beta[t, frames] = beta
+            drift = 5 * gram.ROUNDING * np.linalg.norm(change) if is_rounded else 0
+            if shared and drift < 0.1 * self.tolerance:
+                self.slope[t], exact[k] = slope, True
+            if shared:
+                self.gaps[t] = goal
+
+        # The largest jobs go first, so that no core idles at the end.
+        order = np.argsort([-min((self.problem.signs[t] == sign).sum() for sign in (-1, 1)) for t in targets])
+        for _ in threaded(improve, order, ahead=len(order)):
+            self._report()
+        self._refresh(targets[~exact], changes[~exact] if exact.any() else changes)
+
+    def _room(self, size: int) -> np.ndarray:
+        """This thread's storage for a kernel, kept between targets because fresh pages are slow."""
+        if len(getattr(self.rooms, "room", ())) < size * size:
+            self.rooms.room = ()
+            self.rooms.room = np.empty(int(self.sizes.max()) ** 2, self.storage)
+        return self.rooms.room
+
+    def _refresh(self, targets: np.ndarray, changes: np.ndarray) -> None:
+        """Take `changes` (targets, frames) of beta into the slopes: together, unless they share too few frames."""
+        width = self.left.shape[1] + 24
+        together = np.count_nonzero(changes.any(axis=0)) * (width + len(targets))
+        apart = np.count_nonzero(changes) * width
+        if min(apart, together) > 0.7 * len(self.left) * width:
+            gram.subtract_product(self.kernel, self.left, changes, [self.slope[t] for t in targets])
+            return
+        for group in spans(len(targets), 1 if apart < together else max(1, len(targets))):
+            moved = np.flatnonzero(changes[group].any(axis=0))
+            weights = np.ascontiguousarray(changes[group][:, moved].T, self.left.dtype)
+            right = self.kernel.right(self.left[moved])
+            for part in spans(len(self.left), 32768):
+                self.slope[targets[group], part] -= self.kernel.product(self.left[part], right, weights).T

@@ -1,0 +1,133 @@
+"""C-SVC whose support vectors are a given few frames, at a cost that is linear in the number of frames.
+
+With `Phi` the kernel's features projected on the landmarks (Nyström's approximation), it minimises
+
+    |w|^2 / 2 + sum_i C_i * hinge(y_i * (Phi_i w + b))
+
+by Douglas-Rachford splitting. One step is a clip per frame and a ridge regression whose matrix all targets share.
+"""
+
+import numpy as np
+
+from palato.machine import spans, threaded
+from palato.svm.kernels import Kernel
+from palato.svm.problem import Problem, Progress
+from palato.svm.smo import compiled
+
+_ROWS = 256
+_ROWS_PER_JOB = 4096
+_RELAXATION = 1.8
+
+
+@compiled
+def _step(
+    state: np.ndarray, scores: np.ndarray, signs: np.ndarray, costs: np.ndarray, softness: np.ndarray, rho: float
+) -> float:
+    """Move `state` towards `scores`, overwrite these with the next regression's targets, and return the squared move."""
+    moved = np.zeros(state.shape[1], np.float32)
+    zero, reach, negative, positive = np.float32(0), np.float32(1 / rho), costs[0], costs[1]
+    for i in range(len(state)):
+        q, s, y, gain = state[i], scores[i], signs[i], np.float32(1) / (reach + softness[i])
+        for t in range(len(q)):
+            sign = np.float32(y[t])
+            lower, upper = min(sign, zero) * negative[t], max(sign, zero) * positive[t]
+            move = s[t] - q[t] - reach * min(max((sign - q[t]) * gain, lower), upper)
+            moved[t] += move * move
+            new = q[t] + np.float32(_RELAXATION) * move
+            q[t] = new
+            s[t] = new + np.float32(2) * reach * min(max((sign - new) * gain, lower), upper)
+    return moved.sum()
+
+
+class LandmarkFit:
+    """`weights` (landmarks, targets) and `intercepts` after `run`. Kernel blocks past `memory_mb` are recomputed.
+
+    With `keep_diagonal`, each frame keeps the part of its own kernel value that the landmarks miss. The dual
+    variables then lie close to the exact problem's, which makes them a good start for it.
+    """
+
+    def __init__(
+        self,
+        kernel: Kernel,
+        left: np.ndarray,
+        chosen: np.ndarray,
+        problem: Problem,
+        memory_mb: float,
+        *,
+        keep_diagonal: bool = False,
+    ) -> None:
+        self.kernel, self.left, self.problem = kernel, left, problem
+        self.right = kernel.right(left[chosen])
+        self.signs = np.ascontiguousarray(problem.signs.T)
+        self.state = np.zeros(self.signs.shape, np.float32)
+        self.softness = np.zeros(len(left), np.float32)
+        self.rho = (1 if keep_diagonal else 2) * float(np.median(problem.costs.min(axis=1)))
+        spare = memory_mb * 2**20 - self.state.nbytes - self.signs.nbytes - 56 * len(chosen) ** 2
+        rows = int(max(spare, 0) / (4 * len(chosen)))
+        self.kept = np.empty((len(left) if rows >= len(left) else rows // _ROWS * _ROWS, len(chosen)), np.float32)
+        self.regression = self._factorise(left[chosen].astype(np.float64), keep_diagonal)
+        self.weights, self.intercepts = np.zeros((len(chosen), len(problem))), np.zeros(len(problem))
+
+    def _factorise(self, landmarks: np.ndarray, keep_diagonal: bool) -> np.ndarray:
+        """The matrix that takes `[K, 1]' r` to the weights and intercept of the ridge regression on `r`."""
+        strengths, directions = np.linalg.eigh(self.kernel.block(landmarks, self.kernel.right(landmarks)))
+        usable = strengths > 1e-6 * max(strengths[-1], 1e-30)
+        whitening = (directions[:, usable] / np.sqrt(strengths[usable])).astype(np.float32)
+        del directions
+        rank = whitening.shape[1]
+
+        def moments(rows: slice) -> np.ndarray:
+            block = self.kernel.block(self.left[rows], self.right)
+            self.kept[rows] = block[: len(self.kept[rows])]
+            features = np.ones((len(block), rank + 1), np.float32)
+            np.matmul(block, whitening, out=features[:, :rank])
+            if keep_diagonal:
+                seen = np.einsum("ij,ij->i", features[:, :rank], features[:, :rank])
+                self.softness[rows] = np.maximum(self.kernel.diagonal(self.left[rows]) - seen, 0)
+            return features.T @ features
+
+        normal = np.diag(np.r_[np.full(rank, 1 / self.rho), 0])
+        for part in threaded(moments, spans(len(self.left), _ROWS_PER_JOB), ahead=1):
+            normal += part
+        basis = np.zeros((len(landmarks) + 1, rank + 1))
+        basis[:-1, :-1], basis[-1, -1] = whitening, 1
+        return basis @ np.linalg.solve(normal, basis.T)
+
+    def run(self, steps: int, tolerance: float, progress: Progress) -> "LandmarkFit":
+        """Step until the scores move less than `tolerance` (root mean square), or `steps` times."""
+        costs = np.ascontiguousarray(self.problem.costs.T, np.float32)
+
+        def sweep(job: slice) -> tuple[np.ndarray, float]:
+            sums, moved = np.zeros((len(self.right) + 1, len(self.problem))), 0.0
+            for start in range(job.start, job.stop, _ROWS):
+                rows = slice(start, min(start + _ROWS, job.stop))
+                block = self.kept[rows] if start < len(self.kept) else self.kernel.block(self.left[rows], self.right)
+                scores = block @ weights + intercepts
+                moved += _step(self.state[rows], scores, self.signs[rows], costs, self.softness[rows], self.rho)
+                sums[:-1] += block.T @ scores
+                sums[-1] += scores.sum(axis=0)
+            return sums, moved
+
+        for step in range(steps):
+            weights, intercepts = self.weights.astype(np.float32), self.intercepts.astype(np.float32)
+            total, movement = np.zeros((len(self.right) + 1, len(self.problem))), 0.0
+            for sums, moved in threaded(sweep, spans(len(self.left), _ROWS_PER_JOB)):
+                total += sums
+                movement += moved
+            solution = self.regression @ total
+            self.weights, self.intercepts = solution[:-1], solution[-1]
+            progress((step + 1) / steps)
+            if step and movement < tolerance**2 * self.state.size:
+                break
+        return self
+
+    def duals(self, target: int) -> tuple[np.ndarray, np.ndarray]:
+        """A feasible `beta` for the exact problem, and how far each frame is from being a free support vector."""
+        lower, upper = self.problem.bounds(target)
+        pull = (self.problem.signs[target] - self.state[:, target].astype(np.float64)) / (1 / self.rho + self.softness)
+        low, high = (pull - upper).min(), (pull - lower).max()
+        for _ in range(60):
+            shift = (low + high) / 2
+            low, high = (shift, high) if np.clip(pull - shift, lower, upper).sum() > 0 else (low, shift)
+        beta = np.clip(pull - shift, lower, upper)
+        return beta, np.abs(pull - shift - beta)

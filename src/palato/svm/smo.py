@@ -1,0 +1,274 @@
+"""Sequential minimal optimisation for one target, in blocks that fit the processor's cache.
+
+With `beta = y * alpha`, C-SVC's dual is
+
+    minimise  beta' K beta / 2 - y' beta    subject to  lower <= beta <= upper,  sum(beta) = 0.
+
+`slope` is `y - K beta`. A variable can *rise* while below `upper` and *fall* while above `lower`. The *gap* is the
+largest slope that can rise less the smallest that can fall; LIBSVM stops when it is under the tolerance.
+
+Each step picks the variables that violate most, solves them by second-order SMO (Fan, Chen and Lin, 2005) on their own
+small kernel, then reads each changed row of the large kernel once to bring all slopes up to date.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+
+from palato.machine import stop_if_abandoned
+
+# Comparing a float's leading bits with an index in the rest finds a maximum and its place in one vectorised pass.
+_LARGEST_BLOCK = 4096
+_INDEX = _LARGEST_BLOCK - 1
+_FAR = 1e30
+_MIN_CURVATURE = 1e-12
+_OVERSTEP = 0.6
+_WORK_PER_CALL = 2e8
+
+compiled: Any = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "nsz", "arcp"})
+
+
+class Gram(NamedTuple):
+    """A square kernel matrix, `values * unit`. The type of `diagonal` sets the precision of the arithmetic."""
+
+    values: np.ndarray
+    unit: float
+    diagonal: np.ndarray
+
+
+@compiled
+def _key(value: float, index: int) -> Any:
+    bits = np.float32(value).view(np.int32)
+    ordered = np.int32(bits ^ np.int32((bits >> 31) & 0x7FFFFFFF))
+    return np.int32(np.int32(ordered & ~_INDEX) | np.int32(index))
+
+
+@compiled
+def _steepest(slope: np.ndarray, moves: np.ndarray, lanes: int) -> tuple[float, float, np.ndarray]:
+    """The two ends of the gap, and from each of `lanes` interleaved groups the variable nearest each end."""
+    n = len(slope)
+    tops, bottoms = np.full(lanes, -_FAR), np.full(lanes, _FAR)
+    top_at, bottom_at = np.zeros(lanes, np.int64), np.zeros(lanes, np.int64)
+    for start in range(0, n, lanes):
+        slopes, may = slope[start : start + lanes], moves[start : start + lanes]
+        for k in range(len(slopes)):
+            value, top, at = slopes[k], tops[k], top_at[k]
+            better = (may[k] & 1 != 0) & (value > top)
+            tops[k], top_at[k] = (value if better else top), (start + k if better else at)
+        for k in range(len(slopes)):
+            value, bottom, at = slopes[k], bottoms[k], bottom_at[k]
+            better = (may[k] & 2 != 0) & (value < bottom)
+            bottoms[k], bottom_at[k] = (value if better else bottom), (start + k if better else at)
+    marks = np.zeros(n, np.bool_)
+    for k in range(lanes):
+        marks[top_at[k]] = marks[bottom_at[k]] = True
+    return tops.max(), bottoms.min(), marks
+
+
+@compiled
+def _marked(marks: np.ndarray) -> np.ndarray:
+    places, count = np.empty(len(marks) + 1, np.uint32), 0
+    for t in range(len(marks)):
+        places[count] = t
+        count += marks[t]
+    return places[:count]
+
+
+@compiled
+def _block_row(source: np.ndarray, block: np.ndarray, unit: float, row: np.ndarray) -> None:
+    for column in range(len(block)):
+        row[column] = source[block[column]] * unit
+    row[len(block) :] = 0
+
+
+@compiled
+def _apply(
+    gram: np.ndarray,
+    unit: float,
+    block: np.ndarray,
+    touched: np.ndarray,
+    values: np.ndarray,
+    slope: np.ndarray,
+    beta: np.ndarray,
+    weights: np.ndarray,
+) -> None:
+    """Give the `touched` variables of the block their new `values`, and bring all slopes up to date."""
+    real = weights.dtype.type
+    for start in range(0, len(touched), 8):  # Eight rows at once keep the memory streaming at full speed.
+        for k in range(8):
+            local = touched[min(start + k, len(touched) - 1)]
+            weights[k] = (values[local] - beta[block[local]]) * unit
+            beta[block[local]] = values[local]
+        last = len(touched) - 1
+        a, b = gram[block[touched[start]]], gram[block[touched[min(start + 1, last)]]]
+        c, d = gram[block[touched[min(start + 2, last)]]], gram[block[touched[min(start + 3, last)]]]
+        e, f = gram[block[touched[min(start + 4, last)]]], gram[block[touched[min(start + 5, last)]]]
+        g, h = gram[block[touched[min(start + 6, last)]]], gram[block[touched[min(start + 7, last)]]]
+        wa, wb, wc, wd = weights[0], weights[1], weights[2], weights[3]
+        we, wf, wg, wh = weights[4], weights[5], weights[6], weights[7]
+        for t in range(len(slope)):
+            first = wa * real(a[t]) + wb * real(b[t]) + wc * real(c[t]) + wd * real(d[t])
+            slope[t] -= first + (we * real(e[t]) + wf * real(f[t]) + wg * real(g[t]) + wh * real(h[t]))
+
+
+@compiled
+def _solve_block(
+    gram: np.ndarray,
+    unit: float,
+    diagonal: np.ndarray,
+    block: np.ndarray,
+    slope: np.ndarray,
+    beta: np.ndarray,
+    lower: np.ndarray,
+    upper: np.ndarray,
+    middle: float,
+    tolerance: float,
+    batch: int,
+    scratch: np.ndarray,
+) -> int:
+    """Improve the variables in `block`, the others held still, and count the iterations.
+
+    Changes reach `beta` and `slope` whenever `batch` variables have some waiting.
+    """
+    real = scratch.dtype.type
+    size = len(block)
+    width = (size + 63) & ~63  # Padded with variables that cannot move, so that loops have no scalar tail.
+    near, own = np.zeros(width, scratch.dtype), np.ones(width, scratch.dtype)
+    no_rise, no_fall = np.full(width, real(_FAR)), np.full(width, real(_FAR))
+    values, row_of, weights = np.empty(size), np.full(size, -1), np.empty(8, scratch.dtype)
+    touched, is_touched = np.empty(size, np.int64), np.zeros(size, np.bool_)
+    best = np.int32(-(2**31))
+    for k in range(size):
+        t = block[k]
+        near[k], own[k], values[k] = slope[t] - middle, diagonal[t], beta[t]
+        no_rise[k] = 0 if beta[t] < upper[t] else _FAR
+        no_fall[k] = 0 if beta[t] > lower[t] else _FAR
+        best = max(best, _key(near[k] - no_rise[k], k))
+    iterations = waiting = filled = 0
+    while iterations < min(50 * size, _WORK_PER_CALL // size):
+        i = best & _INDEX
+        if no_rise[i]:
+            break
+        if row_of[i] < 0:
+            row_of[i], filled = filled, filled + width
+            _block_row(gram[block[i]], block, real(unit), scratch[row_of[i] : filled])
+        row_i, top, own_i = scratch[row_of[i] : row_of[i] + width], near[i], own[i]
+        best, widest = np.int32(0), np.int32(0)
+        for k in range(width):
+            drop = max(top - near[k] - no_fall[k], real(0))
+            curvature = max(own_i + own[k] - real(2) * row_i[k], real(_MIN_CURVATURE))
+            gain = np.float32(drop * drop / curvature).view(np.int32)
+            best = max(best, np.int32(np.int32(gain & ~_INDEX) | np.int32(k)))
+            widest = max(widest, np.float32(drop).view(np.int32))
+        if np.int32(widest).view(np.float32) < tolerance or best <= _INDEX:
+            break
+        j = best & _INDEX
+        if row_of[j] < 0:
+            row_of[j], filled = filled, filled + width
+            _block_row(gram[block[j]], block, real(unit), scratch[row_of[j] : filled])
+        row_j = scratch[row_of[j] : row_of[j] + width]
+        room_i, room_j = upper[block[i]] - values[i], values[j] - lower[block[j]]
+        # Stepping past the pair's own optimum saves a third of the steps, unless the variables hardly interact.
+        stretch = 1.0 + min(max(6.0 * row_i[j] / max(own_i + own[j], _MIN_CURVATURE), 0.0), _OVERSTEP)
+        curvature_ij = max(np.float64(own_i) + own[j] - 2.0 * row_i[j], _MIN_CURVATURE)
+        step = min(stretch * (top - near[j]) / curvature_ij, room_i, room_j)
+        values[i] = upper[block[i]] if step == room_i else values[i] + step
+        values[j] = lower[block[j]] if step == room_j else values[j] - step
+        no_rise[i], no_fall[i] = (_FAR if step == room_i else 0.0), 0
+        no_fall[j], no_rise[j] = (_FAR if step == room_j else 0.0), 0
+        best, short_step = np.int32(-(2**31)), real(step)
+        for k in range(width):
+            moved = near[k] - short_step * (row_i[k] - row_j[k])
+            near[k] = moved
+            best = max(best, _key(moved - no_rise[k], k))
+        iterations += 1
+        for changed in (np.int64(i), np.int64(j)):
+            if not is_touched[changed]:
+                is_touched[changed], touched[waiting] = True, changed
+                waiting += 1
+        if waiting >= batch:
+            _apply(gram, unit, block, touched[:waiting], values, slope, beta, weights)
+            is_touched[:], waiting = False, 0
+    _apply(gram, unit, block, touched[:waiting], values, slope, beta, weights)
+    return iterations
+
+
+@compiled
+def _advance(
+    gram: np.ndarray,
+    unit: float,
+    diagonal: np.ndarray,
+    slope: np.ndarray,
+    beta: np.ndarray,
+    lower: np.ndarray,
+    upper: np.ndarray,
+    tolerance: float,
+    done: int,
+    scratch: np.ndarray,
+) -> tuple[bool, int]:
+    """Go on from iteration `done` for a fraction of a second. Returns whether the gap closed, and the new count."""
+    n, largest = len(slope), int(len(scratch) ** 0.5) & ~63
+    moves = np.empty(n, np.uint8)  # Bit 0: can rise. Bit 1: can fall.
+    free = work = 0
+    for t in range(n):
+        moves[t] = (beta[t] < upper[t]) + 2 * (beta[t] > lower[t])
+        free += moves[t] == 3
+    while work < _WORK_PER_CALL:
+        # A problem that takes many iterations for each free variable is best solved with all of these in the block.
+        is_slow = free + 2 * (64 + free // 16) <= largest and done > 4 * free
+        lanes = min(n, 64 + free // 16 if is_slow else min(max(64, n // 16), 512), largest // 2)
+        top, bottom, marks = _steepest(slope, moves, lanes)
+        if top - bottom < tolerance:
+            return True, done
+        if is_slow:
+            for t in range(n):
+                marks[t] |= moves[t] == 3
+        block = _marked(marks)
+        # Solving a block of the worst violators tightly overshoots for all others, so it only dents the gap.
+        goal = max(0.9 * tolerance, (0.15 if is_slow else 0.7) * (top - bottom))
+        # Long rows are applied while the gather has them in the cache.
+        batch = 7 if n > 8000 and not is_slow else _LARGEST_BLOCK
+        used = _solve_block(
+            gram, unit, diagonal, block, slope, beta, lower, upper, (top + bottom) / 2, goal, batch, scratch
+        )
+        for t in block:
+            free -= moves[t] == 3
+            moves[t] = (beta[t] < upper[t]) + 2 * (beta[t] > lower[t])
+            free += moves[t] == 3
+        done += used + 1
+        work += (min(2 * used, len(block)) + 16) * n + used * len(block)
+    return False, done
+
+
+def optimise(
+    gram: Gram,
+    slope: np.ndarray,
+    beta: np.ndarray,
+    lower: np.ndarray,
+    upper: np.ndarray,
+    tolerance: float,
+    limit: int,
+    scratch_bytes: float = 2**27,
+) -> int:
+    """Improve `beta` and `slope` in place until the gap is under `tolerance` or for `limit` iterations; count these."""
+    side = min(_LARGEST_BLOCK, 9 * len(beta) // 8 + 256, max(256, int((scratch_bytes / gram.diagonal.itemsize) ** 0.5)))
+    scratch = np.empty(side**2, gram.diagonal.dtype)
+    is_closed, done = False, 0
+    while not is_closed and done < limit:
+        stop_if_abandoned()
+        is_closed, done = _advance(*gram, slope, beta, lower, upper, tolerance, done, scratch)
+    return done
+
+
+def gap(slope: np.ndarray, beta: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> float:
+    """How far the optimality conditions are from holding."""
+    return float(slope.max(where=beta < upper, initial=-np.inf) - slope.min(where=beta > lower, initial=np.inf))
+
+
+def intercept(slope: np.ndarray, beta: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> float:
+    """LIBSVM's choice: the mean slope of the free variables or, without any, the middle of the gap."""
+    rises, falls = beta < upper, beta > lower
+    if (free := rises & falls).any():
+        return float(slope[free].mean())
+    return float(slope[rises].max() + slope[falls].min()) / 2
