@@ -1,0 +1,135 @@
+"""Measured EPG from SSFF, MOCHA and CSV files, as 62 contacts a frame: front row first, left to right as drawn."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from palato.errors import PalatoError, naming
+from palato.formats import ssff
+from palato.formats.text import cells, find_table, is_number, number, read_bytes, read_text
+
+SUFFIXES = (".epg", ".epg.csv", ".ssff", ".csv")
+_MOCHA_RATE = 200.0
+_CELLS = np.r_[1:7, 8:64]  # The front row of the 8 by 8 grid lacks its corners.
+_TIME = ("time", "t", "seconds", "time_s")
+_TRUTH = {"0": False, "1": True, "false": False, "true": True, "0.0": False, "1.0": True, "0,0": False, "1,0": True}
+
+
+@dataclass(frozen=True)
+class EpgOptions:
+    """`rate` (Hz) replaces the file's times, `offset` (seconds) is added to them, and `mirror` swaps the sides."""
+
+    rate: float | None = None
+    offset: float = 0.0
+    mirror: bool = False
+
+    def __post_init__(self) -> None:
+        if (self.rate is not None and not 1 <= self.rate <= 10_000) or not abs(self.offset) < 1e6:
+            raise PalatoError("--epg-rate must lie between 1 and 10000 Hz, and --epg-offset be a time in seconds")
+
+
+@dataclass(frozen=True)
+class Epg:
+    """`times` in seconds and boolean `contacts` (frames, 62)."""
+
+    times: np.ndarray
+    contacts: np.ndarray
+    step: float
+
+
+def read_epg(path: Path, options: EpgOptions | None = None, audio_seconds: float | None = None) -> Epg:
+    options = options or EpgOptions()
+    with naming(path):
+        if path.suffix.lower() in (".csv", ".tsv", ".txt"):
+            times, grids = _from_csv(read_text(path), options.rate)
+        elif (data := read_bytes(path)).startswith(ssff.MAGIC):
+            times, grids = _from_ssff(ssff.parse_ssff(data))
+        else:
+            grids = _from_mocha(data, audio_seconds and audio_seconds * (options.rate or _MOCHA_RATE))
+            times = np.arange(len(grids)) / _MOCHA_RATE
+        if not len(grids):
+            raise PalatoError("holds no EPG frames")
+        if options.rate:
+            times = times[0] + np.arange(len(grids)) / options.rate
+        step = float(np.median(np.diff(times))) if len(times) > 1 else 0.01
+        if not 1e-4 <= round(step, 9) <= (1 if options.rate else 0.2):
+            raise PalatoError(f"its frames are {step:g} s apart; times must be in seconds, or give --epg-rate")
+    grids = grids[:, :, ::-1] if options.mirror else grids
+    return Epg(times + options.offset, grids.reshape(-1, 64)[:, _CELLS].astype(bool), step)
+
+
+def _grids(contacts: np.ndarray) -> np.ndarray:
+    grids = np.zeros((len(contacts), 64), np.uint8)
+    grids[:, _CELLS] = contacts
+    return grids.reshape(-1, 8, 8)
+
+
+def contacts_to_bytes(contacts: np.ndarray) -> np.ndarray:
+    """Boolean (frames, 62) as SSFF's 8 bytes a frame: the back row first, and bit 0 on the left."""
+    return np.packbits(_grids(contacts), axis=2, bitorder="little")[:, ::-1, 0]
+
+
+def _from_ssff(tracks: ssff.Tracks) -> tuple[np.ndarray, np.ndarray]:
+    fitting = {name: v for name, v in tracks.columns.items() if v.dtype == np.uint8 and v.shape[1] == 8}
+    if not fitting:
+        raise PalatoError("has no EPG track (a column of 8 bytes)")
+    name, rows = next(iter(fitting.items()))
+    if "estimated" in name:
+        raise PalatoError("holds an estimated palate, not measured EPG")
+    grids = np.unpackbits(rows[:, ::-1, None], axis=2, bitorder="little")
+    return tracks.start + np.arange(len(rows)) / tracks.rate, grids
+
+
+def _from_mocha(data: bytes, expected_frames: float | None) -> np.ndarray:
+    """Copies of MOCHA are described in three ways, so the layout is the first that leaves the front corners empty."""
+    for size, rows in ((12, slice(7, None, -1)), (12, slice(4, 12)), (8, slice(7, None, -1)), (8, slice(0, 8))):
+        frames = np.frombuffer(data, np.uint8, len(data) // size * size).reshape(-1, size)[:, rows]
+        fits = not expected_frames or abs(len(frames) - expected_frames) < 0.3 * expected_frames + 40
+        if len(data) % size == 0 and fits and not (frames[:, 0] & 0x81).any():
+            return np.unpackbits(frames[:, :, None], axis=2)
+    raise PalatoError(
+        "not SSFF, and not MOCHA EPG: its size, its front row or its length beside the sound does not fit"
+    )
+
+
+def _from_csv(text: str, rate: float | None) -> tuple[np.ndarray, np.ndarray]:
+    """`time` and `e1` to `e62` under a header; or rows of an optional time and 62 values under any header or none."""
+    table = find_table(text, ["e1"], ["e62"])
+    if table:
+        time, columns = table.column(*_TIME), [table.column(f"e{k}") for k in range(1, 63)]
+        if None in columns:
+            raise PalatoError(f"lacks the column e{columns.index(None) + 1}")
+        rows = [(line, [row[c] for c in [time, *columns] if c is not None]) for line, row in table.rows]
+    else:
+        rows = list(
+            cells(text.split("\n"), max("\t;,", key=lambda mark: text[:20000].count(mark) * (1 + (mark != ","))))
+        )
+        rows = rows[1:] if rows and not (is_number(rows[0][1][0]) and rows[0][1][-1].lower() in _TRUTH) else rows
+    times, contacts = np.zeros(len(rows)), np.zeros((len(rows), 62), bool)
+    for index, (line, row) in enumerate(rows):
+        if len(row) not in (62, 63) or len(row) != len(rows[0][1]):
+            raise PalatoError(f"line {line} has {len(row)} cells; EPG needs a time and 62 electrodes")
+        if len(row) == 62 and not rate:
+            raise PalatoError("has no time column; give the frames a second with --epg-rate")
+        try:
+            contacts[index] = [_TRUTH[cell.lower()] for cell in row[-62:]]
+        except KeyError as error:
+            raise PalatoError(f"line {line}: measured contact is 0 or 1, not {error.args[0][:20]!r}") from error
+        times[index] = number(row[0], line) if len(row) == 63 else 0
+        if index and not rate and times[index] <= times[index - 1]:
+            raise PalatoError(f"line {line}: times must rise")
+    return times, _grids(contacts)
+
+
+def looks_like_epg(path: Path) -> bool:
+    """Whether a file found in a folder is EPG, since CSV and SSFF files hold much else."""
+    if path.name.lower().endswith((".epg", ".epg.csv")):
+        return True
+    with path.open("rb") as file:
+        head = file.read(8192).replace(b"\0", b"")
+    if path.suffix.lower() == ".ssff":
+        return b" BYTE 8" in head
+    return b"speech" not in head and any(
+        61 <= line.count(mark) <= 65 for line in head.splitlines()[:20] for mark in (b",", b";", b"\t")
+    )

@@ -1,0 +1,124 @@
+"""Text and tables as people, Windows and spreadsheets save them."""
+
+import csv
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from palato.errors import PalatoError
+
+MOST_MEGABYTES = 512
+_DELIMITERS = "\t;,|"
+_ROWS_ABOVE_HEADER = 20
+_NUMBER = re.compile(r"[-+]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][-+]?[0-9]+)?")
+
+
+def read_bytes(path: Path) -> bytes:
+    if path.stat().st_size > MOST_MEGABYTES * 2**20:
+        raise PalatoError(f"larger than the limit of {MOST_MEGABYTES} MB")
+    return path.read_bytes()
+
+
+def read_text(path: Path) -> str:
+    """UTF-8, UTF-16 with its byte-order mark, or Windows' Western encoding; lines end in "\\n"."""
+    from bs4.dammit import UnicodeDammit
+
+    text = UnicodeDammit(read_bytes(path), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def number(cell: str, line: int) -> float:
+    """A finite number with a decimal point or comma."""
+    if not is_number(cell) or not math.isfinite(value := float(cell.replace(",", "."))):
+        raise PalatoError(f"line {line}: {cell[:40]!r} is not a number")
+    return value
+
+
+def cells(lines: Sequence[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """The number and trimmed cells of each row that is not blank."""
+    rows: Iterator[tuple[int, list[str]]]
+    if delimiter == "\t":  # Where tabs separate, a lone quotation mark is X-SAMPA's stress and opens nothing.
+        rows = ((line, [_unquoted(cell) for cell in text.split("\t")]) for line, text in enumerate(lines, 1))
+    else:
+        rows = _quoted_rows(lines, delimiter)
+    for line, row in rows:
+        if any(row := [cell.strip() for cell in row]):
+            yield line, row
+
+
+def _unquoted(cell: str) -> str:
+    cell = cell.strip()
+    return cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
+
+
+def _quoted_rows(lines: Sequence[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader((line.rstrip(" ") + "\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
+    first = 1
+    try:
+        for row in reader:
+            if row and row[-1].endswith("\n") and reader.line_num == len(lines):
+                raise PalatoError(f"line {first}: a quotation mark is never closed")
+            yield first, row
+            first = reader.line_num + 1
+    except csv.Error as error:
+        raise PalatoError(f"line {first}: {error}") from error
+
+
+def heading(cell: str) -> str:
+    """A column's name without case, or a unit in brackets."""
+    return cell.partition("(")[0].partition("[")[0].strip().casefold()
+
+
+@dataclass(frozen=True)
+class Table:
+    """`names` are the columns as the user wrote them. `rows` yields (line number, cells), padded to the header."""
+
+    names: list[str]
+    rows: Iterator[tuple[int, list[str]]]
+
+    def column(self, *aliases: str) -> int | None:
+        headings = [heading(name) for name in self.names]
+        return next((headings.index(alias) for alias in aliases if alias in headings), None)
+
+    def records(self) -> Iterator[tuple[int, dict[str, str]]]:
+        """Rows by lower-case column name."""
+        for line, row in self.rows:
+            yield line, {name.casefold(): cell for name, cell in zip(self.names, row, strict=True) if name}
+
+
+def find_table(text: str, *required: Sequence[str]) -> Table | None:
+    """The table under the first row that has each required column under one of its names, whatever separates them."""
+    lines = text.split("\n")
+    for skipped, candidate in enumerate(lines[:_ROWS_ABOVE_HEADER]):
+        for delimiter in sorted(_DELIMITERS, key=candidate.count, reverse=True):
+            names = [_unquoted(cell) for cell in candidate.split(delimiter)]
+            if all({heading(name) for name in names} & set(aliases) for aliases in required):
+                rows = cells([""] * skipped + lines[skipped:], delimiter)
+                names = next(rows)[1]
+                if twice := [
+                    n for k, n in enumerate(names[:999]) if n and n.casefold() in map(str.casefold, names[:k])
+                ]:
+                    raise PalatoError(f"two columns are named {twice[0]!r}")
+                return Table(names, _fitted(rows, names))
+    return None
+
+
+def _fitted(rows: Iterator[tuple[int, list[str]]], names: list[str]) -> Iterator[tuple[int, list[str]]]:
+    for line, row in rows:
+        if row == names or (row[0].startswith("# ") and not any(row[1:])):
+            continue
+        if any(row[len(names) :]):
+            raise PalatoError(f"line {line} has more cells than the header; quote any cell that holds the separator")
+        yield line, (row + [""] * len(names))[: len(names)]
+
+
+def read_table(path: Path, *required: str) -> Table:
+    if table := find_table(read_text(path), *([name] for name in required)):
+        return table
+    raise PalatoError(f"needs a header row with the column{'s' * (len(required) > 1)} {', '.join(required)}")
