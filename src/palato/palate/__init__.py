@@ -1,0 +1,1 @@
+"""The Reading palate: its layout, indices of contact, typical contact per phone, and checks on measured data."""
