@@ -1,0 +1,46 @@
+"""What every front end declares."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from palato.timebase import RATE
+
+
+@dataclass(frozen=True)
+class FrontEnd(ABC):
+    """Its fields are its settings, as recipes and model files give them. Equal front ends are computed once."""
+
+    name: ClassVar[str]
+    # Whether a frame's row is settled once `ahead` seconds of sound have followed it, as live use needs.
+    is_local: ClassVar[bool] = True
+    # Whether it keeps Python's lock while it works, so that only processes can share the work.
+    holds_interpreter: ClassVar[bool] = False
+
+    @property
+    def hop(self) -> int:
+        """Samples from one frame to the next."""
+        return 160
+
+    @property
+    def step(self) -> float:
+        return self.hop / RATE
+
+    @property
+    @abstractmethod
+    def context(self) -> tuple[float, float]:
+        """Seconds of sound that a frame needs behind it and ahead of it."""
+
+    @property
+    @abstractmethod
+    def width(self) -> int:
+        """Numbers in a row."""
+
+    def prepare(self) -> None:  # noqa: B027
+        """Get what `rows` needs from outside, or raise."""
+
+    @abstractmethod
+    def rows(self, samples: np.ndarray, frames: slice) -> np.ndarray:
+        """Float32 (frames, width) for the given frames of a clip of a few seconds."""

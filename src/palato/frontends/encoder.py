@@ -1,0 +1,84 @@
+"""The default front end: middle layers of a pretrained speech encoder, beside spectral detail for sharp edges."""
+
+import functools
+import threading
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from palato.errors import PalatoError
+from palato.frontends import weights, whisper
+from palato.frontends.base import FrontEnd
+from palato.frontends.spectra import loudness, mel_filters, power_spectra, stacked, windows
+from palato.timebase import interpolate
+
+# The SHA-256 of whisper-base's encoder up to each layer.
+CHECKSUMS = {
+    1: "db995279896947ed91e76726831f4ac650fe30beb9e42f76322eb6f0a4dee207",
+    2: "e07ab79daea73e79e5dc4468bb03efa0446ad6e8c6a8ba1a2e87aa2778902dbf",
+    3: "780d0f61eb1230b9b92af90ba9799bb6ee868fcd53b670285fb3465a1e63cc42",
+    4: "2b294cf7c50dfae2dd72a502eb23ab856f14ac01133b136e8d718133cd8c6900",
+    5: "5e8e4c5e80acb8caaad7452e42a36e8d11839c1c9dd2435d43aa74631465a4ce",
+    6: "e7bfb18b3e35a1892f6afdbbc524354da34934dafe2c9c7c44e148666fe7569b",
+}
+_SPEECH_DB = -20.0
+_FLOOR = -6.0  # Whisper floors its input 80 dB under the clip's peak, which a click would move.
+_DETAIL_BANDS = 24
+_DETAIL_OFFSETS = np.arange(-2, 3)
+_loading = threading.Lock()
+
+
+@functools.cache
+def _network(depth: int, checksum: str) -> whisper.Whisper:
+    return whisper.Whisper(weights.checked_encoder(depth, checksum), depth)
+
+
+def _levelled(samples: np.ndarray) -> np.ndarray:
+    """The clip with its speech at a fixed level, which neither silence nor a click changes."""
+    levels = loudness(samples)
+    nearby = stacked(levels[:, None], np.arange(-4, 5), slice(0, len(levels)))
+    power = 10 ** (np.partition(nearby, 4, axis=1)[:, 4].astype(np.float64) / 10)
+    level = 20 * np.log10(power.sum() / np.sqrt(power).sum())  # A mean amplitude in which loud frames count most.
+    return samples * np.float32(10 ** ((_SPEECH_DB - max(level, -100)) / 20))
+
+
+@dataclass(frozen=True)
+class Encoder(FrontEnd):
+    """The outputs of these `layers` of whisper-base at 10 ms, and with `detail` 50 ms of spectra of 12 ms windows."""
+
+    name: ClassVar[str] = "encoder"
+    is_local: ClassVar[bool] = False
+    layers: tuple[int, ...] = (4,)
+    detail: bool = True
+    checksum: str = ""
+
+    def __post_init__(self) -> None:
+        if not self.layers or not set(self.layers) <= set(CHECKSUMS):
+            raise PalatoError("the encoder's layers are numbered 1 to 6")
+        object.__setattr__(self, "layers", tuple(sorted(set(self.layers))))
+        object.__setattr__(self, "checksum", self.checksum or CHECKSUMS[max(self.layers)])
+
+    @property
+    def context(self) -> tuple[float, float]:
+        return 0.5, 0.5
+
+    @property
+    def width(self) -> int:
+        return whisper.WIDTH * len(self.layers) + self.detail * _DETAIL_BANDS * len(_DETAIL_OFFSETS)
+
+    def prepare(self) -> None:
+        with _loading:
+            _network(max(self.layers), self.checksum)
+
+    def rows(self, samples: np.ndarray, frames: slice) -> np.ndarray:
+        self.prepare()
+        samples = _levelled(samples)
+        features = (np.maximum(whisper.log_mel(windows(samples, 400, 160)), np.float32(_FLOOR)) + 4) / 4
+        states = enumerate(_network(max(self.layers), self.checksum).states(features), 1)
+        positions = np.arange(frames.start, frames.stop) / 2
+        columns = [interpolate(state, positions) for layer, state in states if layer in self.layers]
+        if self.detail:
+            bands = power_spectra(windows(samples, 192, 160), 256) @ mel_filters(256, _DETAIL_BANDS, 60.0, 7600.0)
+            columns.append(stacked(np.log10(bands + np.float32(1e-4)), _DETAIL_OFFSETS, frames))
+        return np.hstack(columns)
