@@ -1,0 +1,80 @@
+"""A head: everything between a front end's rows and the log-odds of one task's targets."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from palato import timebase
+from palato.model.familiarity import Familiarity
+from palato.model.projection import Layers, project
+from palato.model.recipe import Recipe
+from palato.svm.machines import Machines
+
+
+@dataclass(frozen=True)
+class Mapper:
+    """Rows to the machines' inputs: `(rows - offset) * scale`, then the learned projection if there is one."""
+
+    offset: np.ndarray
+    scale: np.ndarray
+    layers: Layers = ()
+
+    def scaled(self, rows: np.ndarray) -> np.ndarray:
+        scaled = rows - self.offset
+        scaled *= self.scale
+        return scaled
+
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        return project(self.layers, self.scaled(rows))
+
+
+@dataclass(frozen=True)
+class Head:
+    """`groups` pairs machines with the places of their targets; there is one group unless targets differ in gamma.
+
+    `slopes` (2, targets) turn negative and positive decision values into log-odds, so a probability of 0.5 is always
+    the machine's own boundary. `seen` holds a hash of each training recording's sound.
+    """
+
+    task: str
+    targets: tuple[str, ...]
+    recipe: Recipe
+    mapper: Mapper
+    groups: tuple[tuple[Machines, np.ndarray], ...]
+    slopes: np.ndarray
+    familiarity: Familiarity | None = None
+    seen: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint64))
+    provenance: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def role(self) -> str:
+        """A model has one head in each role: "speech", "features" or "palate"."""
+        return "palate" if self.task in ("epg", "typical-palate") else self.task
+
+    @property
+    def smoothing(self) -> float:
+        """The standard deviation of the smoothing, in frames."""
+        return self.recipe.smoothing_ms / 1000 / self.recipe.front_end.step
+
+    def decide(self, rows: np.ndarray) -> np.ndarray:
+        """Unsmoothed decision values, float32 (frames, targets)."""
+        inputs = self.mapper(rows)
+        values = np.empty((len(rows), len(self.targets)), np.float32)
+        for machines, places in self.groups:
+            values[:, places] = machines.decide(inputs)
+        return values
+
+    def log_odds(self, rows: np.ndarray) -> np.ndarray:
+        """For consecutive frames."""
+        values = timebase.smooth(self.decide(rows), self.smoothing)
+        return values * np.where(values > 0, self.slopes[1], self.slopes[0])
+
+
+def probability(log_odds: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+    result = np.multiply(log_odds, 0.5, out=out)
+    np.tanh(result, out=result)
+    result += 1
+    result *= 0.5
+    return result

@@ -1,0 +1,107 @@
+"""A model: heads on shared front ends, giving log-odds for all their targets on one grid of frames."""
+
+import functools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from os import PathLike
+
+import numpy as np
+
+from palato import timebase
+from palato.frontends import FrontEnd
+from palato.frontends.blocks import Clip, Cutter, context_of, stream, whole_grains
+from palato.model.head import Head
+from palato.palate.layout import ESTIMATED, TYPICAL
+
+_ROLES = ("speech", "features", "palate")
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """`name` says which model this is in results. For one from a file it ends in the start of the file's SHA-256."""
+
+    heads: tuple[Head, ...]
+    name: str = "unsaved"
+
+    def __post_init__(self) -> None:
+        latest = {head.role: head for head in self.heads}
+        object.__setattr__(self, "heads", tuple(latest[role] for role in _ROLES if role in latest))
+
+    def __repr__(self) -> str:
+        return f"<palato.Model {self.name}: {', '.join(head.task for head in self.heads)}>"
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write one safetensors file. An earlier model at `path` is replaced; any other file is not."""
+        from palato.model.storage import save_model
+
+        save_model(self, path)
+
+    def head(self, role: str) -> Head | None:
+        return next((head for head in self.heads if head.role == role), None)
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return tuple(target for head in self.heads for target in head.targets)
+
+    @property
+    def palate(self) -> str:
+        """The kind of palate that the model estimates; empty without one."""
+        head = self.head("palate")
+        return "" if head is None else TYPICAL if head.task == "typical-palate" else ESTIMATED
+
+    @functools.cached_property
+    def front_ends(self) -> list[FrontEnd]:
+        return list(dict.fromkeys(head.recipe.front_end for head in self.heads))
+
+    @functools.cached_property
+    def hop(self) -> int:
+        """Samples between output frames: the finest step of the heads, the speech head apart."""
+        return min(head.recipe.front_end.hop for head in self.heads if head.role != "speech" or len(self.heads) == 1)
+
+    @property
+    def step(self) -> float:
+        return self.hop / timebase.RATE
+
+    def _margin(self, front_end: FrontEnd) -> int:
+        """Samples around the wanted frames that smoothing and a change of step read."""
+        widths = [head.smoothing for head in self.heads if head.recipe.front_end == front_end]
+        return whole_grains((timebase.smoothing_reach(max(widths)) + (front_end.hop != self.hop)) * front_end.step)
+
+    def prepare(self) -> None:
+        for front_end in self.front_ends:
+            front_end.prepare()
+
+    def cutter(self, *, is_live: bool = False) -> Cutter:
+        margin = max(map(self._margin, self.front_ends))
+        behind, ahead = context_of(self.front_ends)
+        return Cutter(behind + margin, ahead + margin, is_live=is_live)
+
+    def compute(self, clip: Clip) -> np.ndarray:
+        """(frames, targets + 1) for a clip's wanted part: log-odds, then the distance from the training data."""
+        wide = {front_end: clip.widened(self._margin(front_end)) for front_end in self.front_ends}
+        rows = {front_end: wide[front_end].rows(front_end) for front_end in self.front_ends}
+        wanted = clip.frames(self.hop)
+
+        def on_grid(values: np.ndarray, front_end: FrontEnd) -> np.ndarray:
+            first = wide[front_end].frames(front_end.hop).start
+            if front_end.hop == self.hop:
+                return values[wanted.start - first : wanted.stop - first]
+            centres = (np.arange(wanted.start, wanted.stop) + 0.5) * self.hop
+            return timebase.interpolate(values, centres / front_end.hop - 0.5 - first)
+
+        columns = [on_grid(head.log_odds(rows[head.recipe.front_end]), head.recipe.front_end) for head in self.heads]
+        distance = np.zeros((wanted.stop - wanted.start, 1), np.float32)
+        for head in self.heads:
+            if head.familiarity:
+                own = head.familiarity.distance(head.mapper.scaled(rows[head.recipe.front_end]))
+                distance = np.maximum(distance, on_grid(own[:, None], head.recipe.front_end))
+        return np.hstack([*columns, distance], dtype=np.float32)
+
+    def run(self, blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        """`compute` over a stream of sound at 16 kHz."""
+        self.prepare()
+        return stream(self.compute, self.cutter(), blocks, self.hop)
+
+    def log_odds(self, samples: np.ndarray) -> np.ndarray:
+        """(frames, targets) for a whole recording at 16 kHz."""
+        return np.concatenate(list(self.run([samples])))[:, :-1]
