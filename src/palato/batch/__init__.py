@@ -1,0 +1,1 @@
+"""Files and folders to a folder of results."""
