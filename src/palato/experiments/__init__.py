@@ -1,0 +1,1 @@
+"""The two papers' experiments, built from the same pipeline as everything else."""
