@@ -33,7 +33,9 @@ def assert_as_libsvm(X, Y, memory_mb=None, targets=None, **settings):
     values = MultiSVC(memory_mb=memory_mb, **settings).fit(X, Y).decision_function(X[:300])
     for target in targets or range(Y.shape[1]):
         known = ~np.isnan(Y[:, target])
-        wanted = SVC(**settings).fit(X[known], Y[known, target]).decision_function(X[:300])
+        # "scale" comes from all frames, where LIBSVM is given only those to which the target applies.
+        reference = SVC(**{"gamma": 1 / (X.shape[1] * X.var()), "tol": 1e-5, **settings})
+        wanted = reference.fit(X[known], Y[known, target]).decision_function(X[:300])
         assert np.abs(values[:, target] - wanted).max() < 0.01
 
 
@@ -73,7 +75,9 @@ def test_inputs_far_from_zero_and_duplicate_rows(kernel):
 
 
 @settings(max_examples=25)
-@given(st.integers(0, 999), st.sampled_from([40, 700]), st.integers(-5, 15), st.integers(-13, 2), st.sampled_from([1, 100]))
+@given(
+    st.integers(0, 999), st.sampled_from([40, 700]), st.integers(-5, 15), st.integers(-13, 2), st.sampled_from([1, 100])
+)
 def test_the_optimality_conditions_hold_in_float64(seed, frames, log_C, log_gamma, spread):
     X, Y = problem(frames, targets=1, seed=seed)
     X[:, 0] *= spread
@@ -140,7 +144,9 @@ def test_pipeline_and_grid_search_take_labels_or_a_matrix():
     X, Y = problem(300)
     Y[::5, 1] = np.nan
     for y in (np.where(Y[:, 0], "touch", "free"), Y):
-        search = GridSearchCV(make_pipeline(StandardScaler(), MultiSVC()), {"multisvc__C": [1e-3, 3]}, cv=[(range(200), range(200, 300))])
+        search = GridSearchCV(
+            make_pipeline(StandardScaler(), MultiSVC()), {"multisvc__C": [1e-3, 3]}, cv=[(range(200), range(200, 300))]
+        )
         assert search.fit(X, y).best_params_ == {"multisvc__C": 3}
         assert search.predict(X).shape == y.shape
 

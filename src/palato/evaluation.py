@@ -10,7 +10,7 @@ import numpy as np
 
 from palato import progress, timebase
 from palato.corpus.discovery import PathLike, Reading, find
-from palato.corpus.loading import Corpus, Recording, as_list, load_corpus
+from palato.corpus.loading import Corpus, Recording, as_list
 from palato.corpus.splits import fold_numbers
 from palato.corpus.targets import frame_labels
 from palato.errors import PalatoError
@@ -19,7 +19,7 @@ from palato.model.head import Head
 from palato.model.loading import ModelSource, load_model
 from palato.model.recipe import Recipe, is_recipe, load_recipe
 from palato.scores import Counts, mean, plain
-from palato.training.examples import collect, sound_hash, sound_of
+from palato.training.examples import collect, open_corpus, sound_hash, sound_of
 from palato.training.fitting import fit_frames, predict
 
 _RESAMPLES = 500
@@ -187,7 +187,7 @@ def evaluate(
             raise PalatoError(f"{model}: cross-validation trains its own models, so it needs a recipe, not a model")
         recipe = load_recipe(model)  # type: ignore[arg-type]
         task = task or ("epg" if has_epg else "features")
-        corpus = load_corpus(corpora, task, options)
+        corpus = open_corpus(corpora, task, options)
         scores = cross_validate(corpus, task, recipe, 5 if folds is None else folds, group_by)
         return {"recipe": recipe.name, "tasks": {task: scores}, "skipped": corpus.skipped}
     fitted = load_model(model)  # type: ignore[arg-type]
@@ -198,7 +198,7 @@ def evaluate(
     result: dict[str, Any] = {"model": fitted.name, "palate": fitted.palate, "tasks": {}, "skipped": []}
     for name in (tasks := [task] if task else possible or list(heads)[-1:]):
         try:
-            corpus = load_corpus(corpora, name, options)
+            corpus = open_corpus(corpora, name, options)
         except PalatoError as error:
             if name == tasks[-1]:
                 raise

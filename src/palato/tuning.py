@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from palato.corpus.discovery import PathLike, Reading
-from palato.corpus.loading import Corpus, load_corpus
+from palato.corpus.loading import Corpus
 from palato.corpus.splits import fold_numbers
 from palato.corpus.targets import target_names
 from palato.errors import PalatoError
 from palato.model.recipe import Recipe, load_recipe
 from palato.scores import mean
 from palato.svm.grid import MOST_FRAMES, correct_counts
-from palato.training.examples import collect
+from palato.training.examples import collect, open_corpus
 from palato.training.fitting import fit_mapper, mapped
 from palato.workers import Workers, workers
 
@@ -145,7 +145,8 @@ def tune(
     scheduler: str | None = None,
     **reading: Any,
 ) -> Tuning:
-    """Search C and gamma for a recipe on one frame in `every`: by default in 50, or what gives 2,000 to 6,000 frames."""
-    recipe, corpus = load_recipe(recipe), load_corpus(corpora, task, Reading(**reading))
+    """Search C and gamma for a recipe on one frame in `every`: by default in 50, or what gives 2,000 to 6,000
+    frames."""
+    recipe, corpus = load_recipe(recipe), open_corpus(corpora, task, Reading(**reading))
     with workers(scheduler) as pool:
         return search(corpus, task, recipe, folds=folds, group_by=group_by, every=every, pool=pool)

@@ -75,7 +75,8 @@ def _start_worker(parent: int) -> None:
 
 @contextmanager
 def workers(scheduler: str | None = None, *, processes: bool = False) -> Iterator[Workers]:
-    """The cluster at `scheduler`; or else a process a core if `processes`, for many jobs too small to fill the cores."""
+    """The cluster at `scheduler`; or else a process a core if `processes`, for many jobs too small to fill
+    the cores."""
     if scheduler:
         with _cluster(scheduler) as cluster:
             yield cluster

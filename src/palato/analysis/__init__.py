@@ -82,14 +82,6 @@ def _metered(sound: Audio, levels: list[np.ndarray]) -> Iterator[np.ndarray]:
         levels.append(loudness(rest))
 
 
-def levels_of(sound: Audio) -> np.ndarray:
-    """The loudness in dB of each 10 ms."""
-    levels: list[np.ndarray] = []
-    for _ in _metered(sound, levels):
-        pass
-    return np.concatenate(levels)
-
-
 def measure(
     path: str | PathLike[str], *, epg_rate: float | None = None, epg_offset: float = 0.0, mirror: bool = False
 ) -> Analysis:

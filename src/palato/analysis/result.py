@@ -40,7 +40,10 @@ class Analysis:
         return len(self.times)
 
     def __repr__(self) -> str:
-        return f"<palato.Analysis: {len(self)} frames of {self.step * 1000:g} ms; {self.model}; palate: {self.palate or 'none'}>"
+        return (
+            f"<palato.Analysis: {len(self)} frames of {self.step * 1000:g} ms; {self.model}; palate: "
+            f"{self.palate or 'none'}>"
+        )
 
     @property
     def end(self) -> float:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from palato.analysis import estimate, exports, from_epg, levels_of
+from palato.analysis import estimate, exports, from_epg
 from palato.analysis.result import Analysis
 from palato.analysis.tokens import PhoneTable
 from palato.batch.files import draft, text
@@ -18,7 +18,7 @@ from palato.errors import PalatoError, describe, naming
 from palato.formats.audio import Audio, open_audio
 from palato.formats.epg import read_epg
 from palato.formats.tables import Cell
-from palato.model.loading import load_model, with_speech
+from palato.model.loading import light_hearing, load_model, with_speech
 from palato.model.model import Model
 from palato.palate.checks import EpgChecks
 from palato.phones.alphabets import Alphabet
@@ -96,10 +96,14 @@ class Work:
         return estimate(self.sound, self.model, mirror=self.settings.reading.mirror)
 
     @functools.cached_property
+    def heard(self) -> Analysis | None:
+        return estimate(self.sound, light_hearing()) if self.sound else None
+
+    @functools.cached_property
     def measured(self) -> Analysis:
         assert self.entry.epg is not None
         epg = read_epg(self.entry.epg, self.settings.reading.epg, self.sound.stated_seconds if self.sound else None)
-        return from_epg(epg, estimate(self.sound, with_speech(Model(()))) if self.sound else None)
+        return from_epg(epg, self.heard)
 
     @property
     def analysis(self) -> Analysis:
@@ -125,7 +129,9 @@ class Work:
         if kind == "frames":
             exports.write_frames(path, analysis, log_odds=outputs.log_odds)
         elif kind == "description":
-            exports.write_description(path, analysis, job.annotation.phones, job.alphabet.name if job.alphabet else None)
+            exports.write_description(
+                path, analysis, job.annotation.phones, job.alphabet.name if job.alphabet else None
+            )
         elif kind == "textgrid":
             exports.write_tiers(path, analysis, job.annotation, self.sound.seconds if self.sound else analysis.end)
         elif kind == "ssff":
@@ -155,7 +161,7 @@ class Work:
                 yield [self.job.label, speech.speaker or self.entry.speaker, *metadata.values(), *row]
 
     def checks(self) -> EpgChecks:
-        return EpgChecks.of(self.measured.times, self.measured.contacts, levels_of(self.sound) if self.sound else None)
+        return EpgChecks.of(self.measured.times, self.measured.contacts, self.heard.log_odds if self.heard else None)
 
 
 def run_jobs(settings: Settings, jobs: Sequence[Job]) -> list[Outcome]:

@@ -14,12 +14,13 @@ from palato.formats.tables import Cell, write_csv, write_xlsx
 
 def _current_parts(ledger: Ledger, kind: str, table: str, roots: Sequence[Path], failed: set[str]) -> dict[Path, str]:
     """Each recording's rows with their fingerprint, unless these are outdated or the recording has left the corpus."""
-    parts, folders = {}, tuple(ledger.relative(root) + "/" for root in roots)
+    parts, folders = {}, [root.resolve() for root in roots]
     for claim in sorted(ledger.claims.values(), key=lambda claim: claim["stem"]):
         if claim["kind"] != kind or claim["stem"] in failed:
             continue
         fingerprint = ledger.fingerprint(name := table_part(claim["stem"], table))
-        has_left = claim["source"].startswith(folders) and not (ledger.folder / claim["source"]).exists()
+        source = ledger.folder / claim["source"]
+        has_left = not source.exists() and any(map(source.resolve().is_relative_to, folders))
         if fingerprint and not has_left and ledger.fingerprint(claim["stem"] + DESCRIPTION) in (None, fingerprint):
             parts[ledger.folder / name] = fingerprint
     return parts
@@ -50,7 +51,10 @@ def _write(suffix: str, parts: Sequence[Path], path: Path) -> None:
 def write_joint(
     ledger: Ledger, kind: str, table: str, suffixes: Sequence[str], roots: Sequence[Path], failed: set[str]
 ) -> list[Path]:
-    """`phones.csv` or `tracks.csv`. If `analyze` and `measure` share a folder, the later one's name has its kind in it."""
+    """`phones.csv` or `tracks.csv`.
+
+    If `analyze` and `measure` share a folder, the later one's name has its kind in it.
+    """
     if not (parts := _current_parts(ledger, kind, table, roots, failed)):
         return []
     stem = ledger.claim([f"/{table}", f"/{table}.{kind}"], f"{kind} table", "")[1:]

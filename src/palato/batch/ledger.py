@@ -38,6 +38,7 @@ class Ledger:
 
     def __init__(self, folder: Path, journal: TextIO, lines: Iterable[str]) -> None:
         self.folder, self.drafts, self._journal = folder, folder.resolve() / HIDDEN / "drafts", journal
+        self._real = folder.resolve()
         self.claims: dict[str, dict[str, Any]] = {}
         self._versions: dict[str, dict[str, str]] = defaultdict(dict)  # For each name, each digest's fingerprint.
         self._claimed_now: set[str] = set()
@@ -58,7 +59,7 @@ class Ledger:
     def relative(self, source: Path) -> str:
         """A source as seen from the output folder, so that the two can move together."""
         with suppress(ValueError):  # Windows has no path from one drive to another.
-            return Path(os.path.relpath(source.absolute(), self.folder.absolute())).as_posix()
+            return Path(os.path.relpath(source.parent.resolve() / source.name, self._real)).as_posix()
         return source.absolute().as_posix()
 
     def claim_of(self, stem: str) -> dict[str, Any] | None:

@@ -2,7 +2,6 @@
 
 import functools
 import logging
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -21,7 +20,7 @@ from palato.formats.files import digest
 from palato.machine import cores
 from palato.model.loading import BUNDLED, load_model, with_speech
 from palato.model.model import Model
-from palato.palate.checks import EpgChecks
+from palato.palate.checks import report_by_speaker
 from palato.workers import workers
 
 SAMPLE = Path(__file__).parent.parent / "data" / "sample.flac"
@@ -32,7 +31,8 @@ _log = logging.getLogger("palato")
 
 @dataclass
 class Report:
-    """`written` lists the results that this run wrote, and `failures` has a line for each input that it could not use."""
+    """`written` lists the results that this run wrote, and `failures` has a line for each input that it could
+    not use."""
 
     palate: str
     done: int = 0
@@ -160,7 +160,7 @@ class _Batch:
         return files
 
     def run(self, jobs: Sequence[Job], scheduler: str | None) -> None:
-        checks: dict[str, EpgChecks] = defaultdict(EpgChecks)
+        checks = []
         with (
             workers(scheduler, processes=len(jobs) >= _JOBS_PER_PROCESS * cores()) as pool,
             progress.bar("Analysing") as report,
@@ -182,11 +182,9 @@ class _Batch:
                     for flag in outcome.flags:
                         _log.warning("%s: %s", job.label, flag)
                     if outcome.checks:
-                        checks[job.entry.speaker] += outcome.checks
+                        checks.append((job.entry.speaker, outcome.checks))
                 report(done / len(tasks))
-        for speaker, check in checks.items():
-            for note in check.notes():
-                _log.warning("%s: %s", speaker, note)
+        report_by_speaker(checks)
 
     def join(self, roots: Sequence[Path]) -> None:
         outputs = self.settings.outputs

@@ -100,7 +100,8 @@ def tune(
     )
     accuracy, log_C, log_gamma = found.best()
     print(
-        f"Best on average: C = 2^{log_C:g}, gamma = 2^{log_gamma:g}, with {accuracy:.2%} right on {found.frames} frames."
+        f"Best on average: C = 2^{log_C:g}, gamma = 2^{log_gamma:g}, "
+        f"with {accuracy:.2%} right on {found.frames} frames."
     )
     report = Report(f"Grid search for {found.base.name}, task {task}")
     add_search(report, found)

@@ -84,24 +84,25 @@ def read_phone_map(reading: Reading) -> PhoneMap:
         return PhoneMap.from_records(read_table(Path(reading.phone_map), "label").records())
 
 
-def alphabet_of(annotations: Iterable[Annotation], reading: Reading, phone_map: PhoneMap) -> Alphabet:
-    """The alphabet that the user named, or else the one that the labels are in."""
+def alphabet_of(
+    annotated: Iterable[tuple[Entry, Annotation]], reading: Reading, phone_map: PhoneMap, *, is_needed: bool = False
+) -> Alphabet | None:
+    """The alphabet that the user named, or else the one that the labels are in. If that is unclear, only work that
+    needs the labels' meaning is refused."""
     if reading.alphabet:
         return Alphabet(reading.alphabet.lower(), phone_map)
-    return recognise(Counter(phone.label for annotation in annotations for phone in annotation.phones), phone_map)
+    try:
+        return recognise(Counter(phone.label for _, annotation in annotated for phone in annotation.phones), phone_map)
+    except PalatoError as error:
+        if is_needed:
+            raise
+        logging.getLogger("palato").warning("Labels are kept without their IPA, as %s", error)
+        return None
 
 
 def alphabets_of(annotated: Sequence[tuple[Entry, Annotation]], reading: Reading) -> dict[Path, Alphabet | None]:
-    """The alphabet of each input folder, or None where that is unclear: analysis can do without one."""
+    """The alphabet of each input folder."""
     phone_map, by_root = read_phone_map(reading), defaultdict(list)
-    for entry, annotation in annotated:
-        by_root[entry.root].append(annotation)
-    alphabets: dict[Path, Alphabet | None] = dict.fromkeys(by_root)
-    for root, annotations in by_root.items():
-        try:
-            alphabets[root] = alphabet_of(annotations, reading, phone_map)
-        except PalatoError as error:
-            if reading.alphabet:
-                raise
-            logging.getLogger("palato").warning("%s: the ipa column stays empty, as %s", root, error)
-    return alphabets
+    for pair in annotated:
+        by_root[pair[0].root].append(pair)
+    return {root: alphabet_of(pairs, reading, phone_map) for root, pairs in by_root.items()}

@@ -2,9 +2,8 @@
 
 import logging
 import os
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -14,8 +13,6 @@ from palato.errors import PalatoError, describe, naming
 from palato.formats.audio import open_audio
 from palato.formats.epg import Epg, read_epg
 from palato.formats.labels import Clock
-from palato.frontends.spectra import loudness
-from palato.palate.checks import EpgChecks
 from palato.phones.alphabets import SILENCE, Alphabet
 
 TASKS = ("features", "epg", "typical-palate", "speech")
@@ -61,7 +58,10 @@ class Corpus:
 def summary(recordings: Sequence[Recording]) -> str:
     speakers = len({recording.entry.speaker for recording in recordings})
     minutes = sum(recording.seconds for recording in recordings) / 60
-    return f"{len(recordings)} recording{'s' * (len(recordings) != 1)} of {speakers} speaker{'s' * (speakers != 1)}, {minutes:.1f} minutes"
+    return (
+        f"{len(recordings)} recording{'s' * (len(recordings) != 1)} of {speakers} speaker{'s' * (speakers != 1)}, "
+        f"{minutes:.1f} minutes"
+    )
 
 
 def as_list(paths: PathLike | Iterable[PathLike]) -> list[PathLike]:
@@ -69,7 +69,10 @@ def as_list(paths: PathLike | Iterable[PathLike]) -> list[PathLike]:
 
 
 def load_corpus(folders: PathLike | Sequence[PathLike], task: str, reading: Reading | None = None) -> Corpus:
-    """Recordings with EPG for the task "epg", and with phone labels for the others. Each folder has its own alphabet."""
+    """Recordings with EPG for the task "epg", and with phone labels for the others.
+
+    Each folder has its own alphabet.
+    """
     if task not in TASKS:
         raise PalatoError(f"no task is named {task!r}; choose from {', '.join(TASKS)}")
     reading, corpus = reading or Reading(), Corpus([])
@@ -95,15 +98,20 @@ def load_corpus(folders: PathLike | Sequence[PathLike], task: str, reading: Read
         if not recordings and (bare or len(corpus.skipped) > before):
             raise PalatoError(f"{folder}: no usable recording has {needed} of the same name beside it")
         with naming(folder):
-            alphabet = alphabet_of((recording.annotation for recording in recordings), reading, phone_map)
-            recordings = [replace(recording, alphabet=alphabet) for recording in recordings]
+            annotated = [(recording.entry, recording.annotation) for recording in recordings]
+            alphabet = alphabet_of(annotated, reading, phone_map, is_needed=task != "epg")
+            recordings = [replace(recording, alphabet=alphabet or recording.alphabet) for recording in recordings]
             has_labels = any(recording.annotation.phones for recording in recordings)
-            _log.info("%s: %s%s.", folder, summary(recordings), f", labels in {alphabet.name}" * has_labels)
+            _log.info(
+                "%s: %s%s.",
+                folder,
+                summary(recordings),
+                f", labels in {alphabet.name}" if alphabet and has_labels else "",
+            )
             _list(f"Recordings without {needed}", bare)
             _list("Files without a recording", found.unpaired)
-            _check_labels(recordings, is_strict=task in ("features", "typical-palate"))
-        if task == "epg":
-            _check_epg(recordings)
+            if task != "epg":
+                _check_labels(recordings, is_strict=task != "speech")
         corpus.recordings += recordings
     return corpus
 
@@ -118,18 +126,6 @@ def _recording(entry: Entry, task: str, reading: Reading) -> Recording | None:
     if task != "epg" and not annotation.phones:
         return None
     return Recording(entry, seconds, annotation, epg=contacts, channel=reading.channel)
-
-
-def _check_epg(recordings: Sequence[Recording]) -> None:
-    checks: dict[str, EpgChecks] = defaultdict(EpgChecks)
-    for recording in recordings:
-        with suppress(PalatoError):  # A damaged sound is named where its frames are needed.
-            assert recording.epg is not None
-            levels = loudness(open_audio(recording.entry.path, recording.channel).samples())
-            checks[recording.entry.speaker] += EpgChecks.of(recording.epg.times, recording.epg.contacts, levels)
-    for speaker, check in checks.items():
-        for note in check.notes():
-            _log.warning("%s: %s", speaker, note)
 
 
 def _list(title: str, paths: Sequence[Path]) -> None:
@@ -160,7 +156,8 @@ def _check_labels(recordings: Sequence[Recording], *, is_strict: bool) -> None:
     )
     if is_strict and share > MOST_UNKNOWN:
         raise PalatoError(
-            f"unknown labels such as {counts.most_common(1)[0][0]!r} cover {share:.1%} of the speech, past the limit of "
+            f"unknown labels such as {counts.most_common(1)[0][0]!r} cover {share:.1%} of the speech, "
+            "past the limit of "
             f"{MOST_UNKNOWN:.0%}; name the alphabet with --alphabet, or map them with --phone-map FILE, a table with "
             "the columns label and ipa"
         )

@@ -39,7 +39,8 @@ def fold_numbers(
 
 
 def held_out(recordings: Sequence[Recording], sounds: np.ndarray) -> tuple[np.ndarray, str]:
-    """A mask of up to a fifth of the speech, or about five minutes, and what it keeps apart: speakers, or else files."""
+    """A mask of up to a fifth of the speech, or about five minutes, and what it keeps apart: speakers, or
+    else files."""
     total = sum(recording.seconds for recording in recordings)
     mask = np.zeros(len(recordings), bool)
     for column in ("speaker", "file"):

@@ -1,4 +1,7 @@
-"""What the 2004 paper's conclusion could not afford. Each choice is made on the validation set and scored on the test set."""
+"""What the 2004 paper's conclusion could not afford.
+
+Each choice is made on the validation set and scored on the test set.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace

@@ -169,11 +169,13 @@ def _add_kernels(report: Report, results: dict[tuple[int, str], Results]) -> Non
     by_order = [means[degree, "second"][1] for degree in _KERNELS]
     verdict = "holds" if by_order == sorted(by_order) else "does not hold at every step"
     report.finding(
-        f"That a higher order is better {verdict}: F1 within a language is {', '.join(map(str, by_order))} for orders 1 to 3."
+        f"That a higher order is better {verdict}: F1 within a language is {', '.join(map(str, by_order))} "
+        "for orders 1 to 3."
     )
     gap = max(abs(means[degree, "first"][1] - means[degree, "second"][1]) for degree in _KERNELS)
     report.finding(
-        f"That the two descriptor sets hardly differ {'holds' if gap < 1 else 'does not hold'}: at most {gap:.2f} points of F1."
+        f"That the two descriptor sets hardly differ {'holds' if gap < 1 else 'does not hold'}: "
+        f"at most {gap:.2f} points of F1."
     )
 
 
@@ -196,10 +198,12 @@ def _add_ranking(report: Report, results: Results, languages: Sequence[str]) -> 
         [agreement(_f1(results[a, a]), _f1(results[b, b])) for a, b in itertools.combinations(languages, 2)]
     )
     report.finding(
-        f"The features' ranks within each language correlate at {alike:.2f}; the paper found the same ones strong or weak."
+        f"The features' ranks within each language correlate at {alike:.2f}; "
+        "the paper found the same ones strong or weak."
     )
     report.finding(
-        f"F1 within a language and the loss across correlate at {agreement(within, within - across):.2f}; the paper found that weak features get worse."
+        f"F1 within a language and the loss across correlate at {agreement(within, within - across):.2f}; "
+        "the paper found that weak features get worse."
     )
     ranks = ", ".join(f"{name} {order.tolist().index(FEATURES.index(name)) + 1}" for name in _PAPERS_BEST)
     report.finding(f"The paper's four best across languages rank here: {ranks}.")

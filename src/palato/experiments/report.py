@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from palato.batch import files
+from palato.batch.files import Writer, publish, table, text
 from palato.formats.tables import Cell
 from palato.views.html import render
 
@@ -22,7 +22,7 @@ def percent(share: float | np.ndarray) -> float:
 class Report:
     title: str
     parts: list[tuple[str, Any]] = field(default_factory=list)
-    files: dict[str, files.Writer] = field(default_factory=dict)
+    files: dict[str, Writer] = field(default_factory=dict)
 
     def section(self, heading: str, *paragraphs: str) -> None:
         self.parts += [("heading", heading), *(("text", paragraph) for paragraph in paragraphs)]
@@ -33,7 +33,7 @@ class Report:
         logging.getLogger("palato").info("%s", sentence)
 
     def table(self, name: str, names: Sequence[str], rows: Sequence[Sequence[Cell]], *, is_shown: bool = True) -> None:
-        self.files[f"{name}.csv"] = files.table(names, rows)
+        self.files[f"{name}.csv"] = table(names, rows)
         if is_shown:
             self.parts.append(("table", {"names": names, "rows": rows}))
 
@@ -42,6 +42,4 @@ class Report:
         self.parts.append(("image", {"name": name, "data": base64.b64encode(png).decode()}))
 
     def publish(self, folder: Path, name: str) -> list[Path]:
-        return files.publish(
-            folder, {name: files.text(render("report.html", title=self.title, parts=self.parts)), **self.files}
-        )
+        return publish(folder, {name: text(render("report.html", title=self.title, parts=self.parts)), **self.files})

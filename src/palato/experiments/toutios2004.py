@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from palato.corpus.discovery import Reading
-from palato.corpus.loading import Corpus, Recording, load_corpus, summary
+from palato.corpus.loading import Corpus, Recording, summary
 from palato.errors import PalatoError
 from palato.evaluation import tally, total
 from palato.experiments.extensions import add_extensions
@@ -16,7 +16,7 @@ from palato.experiments.report import Report, percent
 from palato.formats.tables import Cell
 from palato.model.recipe import load_recipe
 from palato.scores import mean
-from palato.training.examples import collect
+from palato.training.examples import collect, open_corpus
 from palato.training.fitting import fit_frames
 from palato.tuning import search
 from palato.views.charts import error_histogram, rates_on_palates
@@ -55,7 +55,7 @@ def run(
     extended: bool = False,
     scheduler: str | None = None,
 ) -> Report:
-    corpus, recipe = load_corpus(folder, "epg", reading), load_recipe("toutios2004")
+    corpus, recipe = open_corpus(folder, "epg", reading), load_recipe("toutios2004")
     parts = split(corpus.recordings, speaker)
     if extended and not parts["validation"]:
         raise PalatoError("--extended needs sentences whose numbers end in 2, for validation")
@@ -73,7 +73,8 @@ def run(
             f"{folder.resolve().name}. "
             + "; ".join(f"{name.capitalize()}: {summary(part)}" for name, part in parts.items())
             + ".",
-            f"{len(frames)} training frames and {errors['plain'].sum()} test frames; the paper had 39253 and 25514. Its figures "
+            f"{len(frames)} training frames and {errors['plain'].sum()} test frames; "
+            "the paper had 39253 and 25514. Its figures "
             "are for MOCHA's speaker fsew0, and compare only with a run on that speaker.",
             *(f"Skipped {line}" for line in corpus.skipped),
         )

@@ -38,6 +38,11 @@ class FrontEnd(ABC):
     def width(self) -> int:
         """Numbers in a row."""
 
+    @property
+    def parts(self) -> tuple[int, ...]:
+        """The widths of a row's parts. Standardised for a kernel, each part weighs the same, however wide it is."""
+        return (self.width,)
+
     def prepare(self) -> None:  # noqa: B027
         """Get what `rows` needs from outside, or raise."""
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from palato.frontends.base import FrontEnd
+from palato.frontends.spectra import leading_silence
 from palato.machine import threaded
 from palato.timebase import RATE, frame_count
 
@@ -67,11 +68,16 @@ class Cutter:
         self.held = np.concatenate([self.held, samples])
         # A file's blocks wait for a fixed two seconds more, so that they do not depend on the model or end in a scrap.
         reserve = self.fade + self.ahead if self.is_live else max(2 * RATE, self.fade + self.ahead)
-        while (ready := len(self.held) - self.done - reserve) >= (_GRAIN if self.is_live else _BLOCK):
-            stop = self.done + min(ready // _GRAIN * _GRAIN, _BLOCK)
+        while (ready := len(self.held) - self.done - reserve) >= (size := self._size()):
+            stop = self.done + (min(ready // _GRAIN * _GRAIN, _BLOCK) if self.is_live else size)
             yield Clip(self.held[: stop + reserve], max(self.done - self.fade, 0), stop + self.fade, is_last=False)
             dropped = max(stop - self.fade - self.behind, 0)
             self.held, self.done = self.held[dropped:], stop - dropped
+
+    def _size(self) -> int:
+        """The samples that the next block needs. The first counts from the first sound, so a lead-in moves no cut."""
+        lead = 0 if self.done else leading_silence(self.held[:_BLOCK]) // _GRAIN * _GRAIN
+        return _GRAIN if self.is_live else lead + _BLOCK
 
     def finish(self) -> Clip:
         return Clip(self.held, max(self.done - self.fade, 0), len(self.held), is_last=True)

@@ -10,7 +10,7 @@ import numpy as np
 from palato.errors import PalatoError
 from palato.frontends import weights, whisper
 from palato.frontends.base import FrontEnd
-from palato.frontends.spectra import loudness, mel_filters, power_spectra, stacked, windows
+from palato.frontends.spectra import leading_silence, loudness, mel_filters, power_spectra, stacked, windows
 from palato.timebase import interpolate
 
 # The SHA-256 of whisper-base's encoder up to each layer.
@@ -32,6 +32,11 @@ _loading = threading.Lock()
 @functools.cache
 def _network(depth: int, checksum: str) -> whisper.Whisper:
     return whisper.Whisper(weights.checked_encoder(depth, checksum), depth)
+
+
+@functools.cache
+def _silence(encoder: "Encoder") -> np.ndarray:
+    return encoder._encoded(np.zeros(8000, np.float32), slice(24, 25))
 
 
 def _levelled(samples: np.ndarray) -> np.ndarray:
@@ -65,7 +70,11 @@ class Encoder(FrontEnd):
 
     @property
     def width(self) -> int:
-        return whisper.WIDTH * len(self.layers) + self.detail * _DETAIL_BANDS * len(_DETAIL_OFFSETS)
+        return sum(self.parts)
+
+    @property
+    def parts(self) -> tuple[int, ...]:
+        return (whisper.WIDTH,) * len(self.layers) + (_DETAIL_BANDS * len(_DETAIL_OFFSETS),) * self.detail
 
     def prepare(self) -> None:
         with _loading:
@@ -73,11 +82,30 @@ class Encoder(FrontEnd):
 
     def rows(self, samples: np.ndarray, frames: slice) -> np.ndarray:
         self.prepare()
+        # The encoder's output shifts a little with a sound's place in the window, so digital silence before the sound
+        # is kept out of it.
+        skipped = leading_silence(samples) // self.hop
+        silent = max(min(skipped, frames.stop) - frames.start, 0)
+        heard = slice(frames.start + silent - skipped, frames.stop - skipped)
+        rows = (
+            self._encoded(samples[skipped * self.hop :], heard)
+            if heard.stop > heard.start
+            else np.zeros((0, self.width), np.float32)
+        )
+        return np.vstack([np.tile(_silence(self), (silent, 1)), rows]) if silent else rows
+
+    def _encoded(self, samples: np.ndarray, frames: slice) -> np.ndarray:
         samples = _levelled(samples)
         features = (np.maximum(whisper.log_mel(windows(samples, 400, 160)), np.float32(_FLOOR)) + 4) / 4
-        states = enumerate(_network(max(self.layers), self.checksum).states(features), 1)
+        network = _network(max(self.layers), self.checksum)
+        states = enumerate(network.states(features), 1)
         positions = np.arange(frames.start, frames.stop) / 2
-        columns = [interpolate(state, positions) for layer, state in states if layer in self.layers]
+        # Each layer's output still holds the code of its position, which says nothing of the sound.
+        columns = [
+            interpolate(state - network.positions[: len(state)], positions)
+            for layer, state in states
+            if layer in self.layers
+        ]
         if self.detail:
             bands = power_spectra(windows(samples, 192, 160), 256) @ mel_filters(256, _DETAIL_BANDS, 60.0, 7600.0)
             columns.append(stacked(np.log10(bands + np.float32(1e-4)), _DETAIL_OFFSETS, frames))

@@ -46,9 +46,17 @@ def mel_filters(size: int, bands: int, lowest: float = 0.0, highest: float = RAT
 
 
 def stacked(values: np.ndarray, offsets: np.ndarray, frames: slice) -> np.ndarray:
-    """For each of `frames`, the rows at these offsets side by side. The first and last rows stand in beyond the ends."""
+    """For each of `frames`, the rows at these offsets side by side.
+
+    The first and last rows stand in beyond the ends.
+    """
     at = np.clip(np.arange(frames.start, frames.stop)[:, None] + offsets, 0, len(values) - 1)
     return values[at].reshape(len(at), -1)
+
+
+def leading_silence(samples: np.ndarray) -> int:
+    """The number of samples before the first that differs from them; 0 if none does."""
+    return int((samples != samples[:1]).argmax()) if len(samples) else 0
 
 
 def loudness(samples: np.ndarray) -> np.ndarray:

@@ -35,6 +35,11 @@ def load_model(source: ModelSource | Sequence[ModelSource] = "default") -> Model
     return _read(path, (path.stat().st_mtime_ns, path.stat().st_size))
 
 
+def light_hearing() -> Model:
+    """`light`'s speech and typical palate, which find the speech beside measured EPG and check its timing."""
+    return Model(tuple(head for head in load_model("light").heads if head.role != "features"))
+
+
 def with_speech(model: Model) -> Model:
     """The model with `light`'s speech head, if it has none of its own."""
     if model.head("speech"):

@@ -55,7 +55,10 @@ def learn_projection(
     dropout: float,
     progress: Callable[[float], None],
 ) -> Layers:
-    """Layers of these `widths`, then the output layer. `rows_at` gives scaled rows by number; `Y` holds 0, 1 and NaN."""
+    """Layers of these `widths`, then the output layer.
+
+    `rows_at` gives scaled rows by number; `Y` holds 0, 1 and NaN.
+    """
     rng = np.random.default_rng(0)
     sizes = [rows_at(np.arange(1)).shape[1], *widths, Y.shape[1]]
     layers = [

@@ -1,16 +1,25 @@
 """Faults of measured EPG: electrodes that do not work, and a lag against the sound."""
 
+import logging
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from palato.palate.layout import COLUMN, ELECTRODES, MIRRORED, ROW, to_grid
+from palato.palate.layout import COLUMN, ELECTRODES, MIRRORED, ROW, row_shares, to_grid
+from palato.timebase import frame_times, nearest_frame
 
 _LAGS = np.arange(-30, 31)  # In steps of 10 ms.
 _LAG_STEP = 0.01
 _LEAST_FRAMES = 30
-# Loudness dips about this near the closure even when sound and EPG are in step.
+# An estimate and a measurement differ by up to this even when sound and EPG are in step.
 _NATURAL_LAG = 0.03
+
+
+def _unit(rows: np.ndarray) -> np.ndarray:
+    centred = rows - rows.mean(axis=0)
+    return centred / (np.linalg.norm(centred) + 1e-12)
 
 
 @dataclass
@@ -29,37 +38,41 @@ class EpgChecks:
         )
 
     @classmethod
-    def of(cls, times: np.ndarray, contacts: np.ndarray, loudness: np.ndarray | None = None) -> "EpgChecks":
-        """`loudness` is the sound's level in dB, in frames of 10 ms."""
+    def of(cls, times: np.ndarray, contacts: np.ndarray, heard: np.ndarray | None = None) -> "EpgChecks":
+        """`heard` (frames, 63) holds the log-odds of speech and of each contact, from the sound, every 10 ms."""
         grid = np.pad(to_grid(contacts), ((0, 0), (1, 1), (0, 0)))
         # The tongue comes from the sides: it covers an electrode when it covers the next one inwards, or both the
         # one in front and the one behind.
         inward = grid[:, ROW + 1, np.where(COLUMN < 4, COLUMN + 1, COLUMN - 1)] & contacts[:, MIRRORED]
+        inward &= (COLUMN < 3) | (COLUMN > 4)
         between = grid[:, ROW, COLUMN] & grid[:, ROW + 2, COLUMN]
         checks = cls(len(contacts), contacts.sum(axis=0), (inward | between).sum(axis=0))
-        if loudness is not None:
-            sound_times = (np.arange(len(loudness)) + 0.5) * _LAG_STEP
-            inside = (sound_times >= times[0]) & (sound_times <= times[-1])
-            level = np.maximum(loudness, loudness.max() - 40)[inside]
-            central = contacts[:, (COLUMN > 1) & (COLUMN < 6)].mean(axis=1)
-            if len(level) > 2 * _LAGS.max():
+        if heard is not None:
+            sound_times = frame_times(len(heard), _LAG_STEP)
+            is_compared = (heard[:, 0] > 0) & (sound_times >= times[0]) & (sound_times <= times[-1])
+            if is_compared.sum() > _LAGS.max():
+                checks.compared, rows = int(is_compared.sum()), row_shares(contacts)
+                estimated = _unit(row_shares(np.tanh(heard[is_compared, 1:] / 2)))
                 for index, lag in enumerate(_LAGS):
-                    shifted = np.interp(sound_times[inside] + lag * _LAG_STEP, times, central)
-                    a, b = shifted[3:] - shifted[:-3], level[:-3] - level[3:]
-                    checks.agreement[index] = len(level) * (a @ b) / (np.linalg.norm(a) * np.linalg.norm(b) + 1e-12)
-                checks.compared = len(level)
+                    measured = _unit(rows[nearest_frame(times, sound_times[is_compared] + lag * _LAG_STEP)])
+                    checks.agreement[index] = checks.compared * (estimated * measured).sum()
         return checks
 
     def dead(self) -> list[str]:
         """Electrodes that never fire although their neighbours show that the tongue was there."""
-        return [ELECTRODES[k] for k in np.flatnonzero((self.touched == 0) & (self.expected >= _LEAST_FRAMES))]
+        return [
+            ELECTRODES[k]
+            for k in np.flatnonzero((self.touched == 0) & (self.expected >= max(_LEAST_FRAMES, self.frames / 25)))
+        ]
 
     def lag(self) -> float | None:
-        """Seconds by which the EPG comes after the sound, if closures line up with dips in loudness clearly there."""
+        """Seconds by which the EPG comes after the sound, if it clearly matches the estimate best there."""
         best = int(self.agreement.argmax())
         in_step = self.agreement[np.abs(_LAGS * _LAG_STEP) <= _NATURAL_LAG + 1e-9].max()
-        margin = max(0.1, 2 / np.sqrt(max(self.compared, 1)))
-        is_clear = self.agreement[best] > max(0.2 * self.compared, in_step + margin * self.compared)
+        margin = max(0.04, 0.7 / np.sqrt(max(self.compared, 1)))
+        is_clear = 0 < best < len(_LAGS) - 1 and self.agreement[best] > max(
+            0.3 * self.compared, in_step + margin * self.compared
+        )
         return round(float(_LAGS[best]) * _LAG_STEP, 3) if is_clear else None
 
     def notes(self) -> list[str]:
@@ -72,3 +85,13 @@ class EpgChecks:
                 f"likely lag: the EPG comes {abs(lag) * 1000:.0f} ms {side} the sound; add {-lag:g} to --epg-offset"
             )
         return notes
+
+
+def report_by_speaker(checks: Iterable[tuple[str, EpgChecks]]) -> None:
+    """Log the notes for each speaker's recordings together."""
+    totals: dict[str, EpgChecks] = defaultdict(EpgChecks)
+    for speaker, own in checks:
+        totals[speaker] += own
+    for speaker, total in totals.items():
+        for note in total.notes():
+            logging.getLogger("palato").warning("%s: %s", speaker, note)

@@ -16,6 +16,7 @@ from palato.phones.tables import DATA, table
 ALPHABETS = ("ipa", "x-sampa", *sorted(path.stem for path in (DATA / "alphabets").glob("*.tsv")))
 _PARTS = ("", "closure", "release", "aspiration")
 _VALUES = {"+": 1.0, "1": 1.0, "+1": 1.0, "-": 0.0, "−": 0.0, "–": 0.0, "-1": 0.0, "na": math.nan, "n/a": math.nan}
+_GENERAL = ("ipa", "x-sampa", "arpabet")
 _CASELESS = ("arpabet", "timit")
 
 
@@ -139,7 +140,9 @@ def recognise(counts: Mapping[str, int], phone_map: PhoneMap) -> Alphabet:
     has_closures = any(re.fullmatch("[ptkbdg]cl", label.lower()) for label in counts)
     alphabets = [Alphabet(name, phone_map) for name in ALPHABETS if name != "timit" or has_closures]
     known = [sum(count for label, count in counts.items() if alphabet.phone(label)) for alphabet in alphabets]
-    best, *rivals = (alphabet for alphabet, count in zip(alphabets, known, strict=True) if count == max(known))
+    fitting = [alphabet for alphabet, count in zip(alphabets, known, strict=True) if count == max(known)]
+    # One corpus's own alphabet is taken only where labels of its own show it.
+    best, *rivals = [alphabet for alphabet in fitting if alphabet.name in _GENERAL] or fitting
     for rival in rivals:
         for label in counts:
             ours, theirs = best.phone(label), rival.phone(label)

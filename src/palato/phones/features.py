@@ -33,7 +33,10 @@ def _holds(rule: str, traits: Traits) -> bool:
 
 
 def applies(feature: str, values: Mapping[str, np.ndarray]) -> np.ndarray | bool:
-    """Where `feature` means anything, given the other features as probabilities of +. One that is NaN or absent allows it."""
+    """Where `feature` means anything, given the other features as probabilities of +.
+
+    One that is NaN or absent allows it.
+    """
     result: np.ndarray | bool = True
     for term in _RULES.get(feature, {}).get("applies", "").split():
         if term[1:] in values:

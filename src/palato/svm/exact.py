@@ -26,7 +26,10 @@ _CHECKED_FRAMES = 128
 
 @dataclass(frozen=True)
 class Solution:
-    """`beta` is (targets, frames). `gaps` are those of the optimality conditions, and `precision` is what they needed."""
+    """`beta` is (targets, frames).
+
+    `gaps` are those of the optimality conditions, and `precision` is what they needed.
+    """
 
     beta: np.ndarray
     intercepts: np.ndarray
@@ -62,7 +65,7 @@ class _Solver:
         self.slope = problem.signs.astype(np.float64)
         self.gaps = np.full(len(problem), 2.0)
         self.iterations = np.zeros(len(problem), int)
-        
+
         self.memory = memory_mb * 2**20
         self.scratch_bytes = min(2**27, self.memory / 32 / cores())
         self.storage: np.dtype = np.dtype(np.float32)

@@ -9,7 +9,7 @@ by Douglas-Rachford splitting. One step is a clip per frame and a ridge regressi
 
 import numpy as np
 
-from palato.machine import spans, threaded
+from palato.machine import cores, spans, threaded
 from palato.svm.kernels import Kernel
 from palato.svm.problem import Problem, Progress
 from palato.svm.smo import compiled
@@ -23,7 +23,8 @@ _RELAXATION = 1.8
 def _step(
     state: np.ndarray, scores: np.ndarray, signs: np.ndarray, costs: np.ndarray, softness: np.ndarray, rho: float
 ) -> float:
-    """Move `state` towards `scores`, overwrite these with the next regression's targets, and return the squared move."""
+    """Move `state` towards `scores`, overwrite these with the next regression's targets, and return the
+    squared move."""
     moved = np.zeros(state.shape[1], np.float32)
     zero, reach, negative, positive = np.float32(0), np.float32(1 / rho), costs[0], costs[1]
     for i in range(len(state)):
@@ -62,7 +63,9 @@ class LandmarkFit:
         self.state = np.zeros(self.signs.shape, np.float32)
         self.softness = np.zeros(len(left), np.float32)
         self.rho = (1 if keep_diagonal else 2) * float(np.median(problem.costs.min(axis=1)))
-        spare = memory_mb * 2**20 - self.state.nbytes - self.signs.nbytes - 56 * len(chosen) ** 2
+        # An eighth of the memory is for the blocks that threads work on.
+        self.block_rows = _ROWS_PER_JOB if memory_mb * 2**17 > 8 * len(chosen) * cores() * _ROWS_PER_JOB else _ROWS
+        spare = memory_mb * 2**20 * 7 / 8 - self.state.nbytes - self.signs.nbytes - 56 * len(chosen) ** 2
         rows = int(max(spare, 0) / (4 * len(chosen)))
         self.kept = np.empty((len(left) if rows >= len(left) else rows // _ROWS * _ROWS, len(chosen)), np.float32)
         self.regression = self._factorise(left[chosen].astype(np.float64), keep_diagonal)
@@ -87,7 +90,7 @@ class LandmarkFit:
             return features.T @ features
 
         normal = np.diag(np.r_[np.full(rank, 1 / self.rho), 0])
-        for part in threaded(moments, spans(len(self.left), _ROWS_PER_JOB), ahead=1):
+        for part in threaded(moments, spans(len(self.left), self.block_rows), ahead=1):
             normal += part
         basis = np.zeros((len(landmarks) + 1, rank + 1))
         basis[:-1, :-1], basis[-1, -1] = whitening, 1

@@ -11,7 +11,10 @@ Progress = Callable[[float], None]
 
 @dataclass(frozen=True)
 class Problem:
-    """`signs` is int8 (targets, frames): +1, -1, or 0 where a target does not apply. `costs` is (targets, 2): C-, C+."""
+    """`signs` is int8 (targets, frames): +1, -1, or 0 where a target does not apply.
+
+    `costs` is (targets, 2): C-, C+.
+    """
 
     signs: np.ndarray
     costs: np.ndarray
@@ -45,7 +48,10 @@ class Problem:
         return (signs < 0) * -negative, (signs > 0) * positive
 
     def constants(self) -> np.ndarray:
-        """The decision value of each target that lacks a class: its one class, or -1 without any. NaN for the others."""
+        """The decision value of each target that lacks a class: its one class, or -1 without any.
+
+        NaN for the others.
+        """
         negative = (self.signs < 0).any(axis=1) & (self.costs[:, 0] > 0)
         positive = (self.signs > 0).any(axis=1) & (self.costs[:, 1] > 0)
         return np.where(negative & positive, np.nan, np.where(positive, 1.0, -1.0))

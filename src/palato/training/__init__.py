@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from palato.corpus.discovery import PathLike, Reading
-from palato.corpus.loading import load_corpus
+from palato.corpus.loading import load_corpus as load_corpus
 from palato.model.model import Model
 from palato.model.recipe import Recipe, load_recipe
-from palato.training.examples import collect
+from palato.training.examples import collect, open_corpus
 from palato.training.fitting import fit_head
 from palato.workers import workers
 
@@ -29,7 +29,7 @@ def train(
     keywords say how to read the corpus: `labels`, `tier`, `alphabet`, `phone_map`, `speaker_pattern`, `channel`,
     `epg_rate`, `epg_offset` and `mirror`.
     """
-    recipe, corpus = load_recipe(recipe), load_corpus(corpora, task, Reading(**reading))
+    recipe, corpus = load_recipe(recipe), open_corpus(corpora, task, Reading(**reading))
     with workers(scheduler) as pool:
         head = fit_head(collect(corpus, recipe, [task]), task, recipe, pool=pool, memory_mb=memory_mb)
     licences = [*head.provenance["licences"], *filter(None, [licence])]

@@ -4,24 +4,29 @@ import functools
 import hashlib
 import itertools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from palato import progress, timebase
 from palato.corpus import augment
-from palato.corpus.loading import Corpus, Recording
+from palato.corpus.discovery import PathLike, Reading
+from palato.corpus.loading import Corpus, Recording, load_corpus
 from palato.corpus.targets import frame_targets, target_names
 from palato.errors import PalatoError
 from palato.formats.audio import open_audio
 from palato.frontends.blocks import all_rows
 from palato.machine import threaded
-from palato.model.loading import with_speech
+from palato.model.loading import light_hearing, with_speech
 from palato.model.model import Model
 from palato.model.recipe import Recipe
+from palato.palate.checks import EpgChecks, report_by_speaker
 from palato.workers import workers
 
 _PROCESS_SECONDS = 120
+# Taking one frame in `every` only saves time, so it never thins a small corpus below this.
+_FEWEST_THINNED = 5000
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,21 @@ def sound_of(recording: Recording) -> np.ndarray:
 def sound_hash(samples: np.ndarray) -> int:
     """The same for a recording under any name and in any lossless format."""
     return int.from_bytes(hashlib.blake2b(samples.data, digest_size=8).digest())
+
+
+def open_corpus(folders: PathLike | Sequence[PathLike], task: str, reading: Reading) -> Corpus:
+    """`load_corpus`, with a report on dead electrodes and any lag where the task is EPG."""
+
+    def check(recording: Recording) -> tuple[str, EpgChecks]:
+        assert recording.epg is not None
+        heard = None
+        with suppress(PalatoError):  # A damaged sound is named where its frames are needed.
+            heard = light_hearing().log_odds(sound_of(recording))
+        return recording.entry.speaker, EpgChecks.of(recording.epg.times, recording.epg.contacts, heard)
+
+    corpus = load_corpus(folders, task, reading)
+    report_by_speaker(threaded(check, corpus.recordings if task == "epg" else []))
+    return corpus
 
 
 def hear_speech(samples: np.ndarray) -> np.ndarray:
@@ -90,7 +110,9 @@ def collect(corpus: Corpus, recipe: Recipe, tasks: Sequence[str]) -> Examples:
     """Run the front end once over every recording. One whose sound cannot be read is named and skipped."""
     recipe.front_end.prepare()
     seconds = sum(recording.seconds for recording in corpus.recordings)
-    expected = seconds * (1 + recipe.copies) / recipe.front_end.step / recipe.every
+    available = seconds / recipe.front_end.step
+    recipe = replace(recipe, every=max(1, min(recipe.every, int(available // _FEWEST_THINNED))))
+    expected = available * (1 + recipe.copies) / recipe.every
     names = {task: target_names(task, corpus.recordings) for task in tasks}
     job = functools.partial(_extract, recipe, names, (recipe.max_frames or expected) / expected)
     if recipe.front_end.holds_interpreter and seconds > _PROCESS_SECONDS:

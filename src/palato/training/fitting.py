@@ -50,7 +50,8 @@ def fit_mapper(rows: np.ndarray, frames: np.ndarray, Y: np.ndarray, recipe: Reci
         offset, spread = sample.mean(axis=0, dtype=np.float64), sample.std(axis=0, dtype=np.float64)
     mapper = Mapper(offset.astype(np.float32), (1 / np.where(spread > 1e-6, spread, 1)).astype(np.float32))
     if not recipe.projection or len(frames) < recipe.projection_frames * (1 + recipe.copies):
-        return mapper
+        parts = np.array(recipe.front_end.parts)
+        return replace(mapper, scale=mapper.scale * np.repeat(np.sqrt(parts.mean() / parts), parts).astype(np.float32))
     # A small corpus needs more passes to make as many steps as learning takes.
     epochs = max(recipe.epochs, min(4 * recipe.epochs, 100_000 * recipe.epochs // len(frames)))
     with progress.bar("Learning the projection") as report:

@@ -19,10 +19,17 @@ from palato.views.html import render
 
 COLUMNS = ("measure", "a_tokens", "a_mean", "a_sd", "b_tokens", "b_mean", "b_sd", "b_minus_a", "model", "palate")
 _MEANINGS = {
-    "contact": "all contact", "alveolar": "front (rows 1–3)", "palatal": "middle (rows 4–6)", "velar": "back (rows 7–8)",
-    "cog": "centre of gravity", "dorsopalatal": "dorsopalatal (Qp)", "anteriority": "anteriority (CAa)",
-    "centrality": "centrality (CC)", "constriction_row": "constriction row", "constriction_width": "constriction width",
-}  # fmt: skip
+    "contact": "all contact",
+    "alveolar": "front (rows 1–3)",
+    "palatal": "middle (rows 4–6)",
+    "velar": "back (rows 7–8)",
+    "cog": "centre of gravity",
+    "dorsopalatal": "dorsopalatal (Qp)",
+    "anteriority": "anteriority (CAa)",
+    "centrality": "centrality (CC)",
+    "constriction_row": "constriction row",
+    "constriction_width": "constriction width",
+}
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from palato.views.drawing import BLUE, GREY, INK, PALE, SHADES, caption, palate_
 from palato.views.scene import Scene, spectrogram
 
 _WIDTH, _LEFT, _RIGHT = 12.0, 1.15, 0.2
-_PALATES = 24
+_PALATES = 22
 _MOST_PALATES, _MOST_GIF_FRAMES = 96, 400
 
 # A panel's height in inches, its name, and what draws it.
@@ -153,12 +153,12 @@ def _strip_panel(scene: Scene, analysis: Analysis) -> Panel:
         frames = nearest_frame(analysis.times, times)
         shown = analysis.is_drawn[frames] & (np.abs(analysis.times[frames] - times) <= analysis.step)
         shades = analysis.contacts[frames] * np.where(analysis.is_unfamiliar[frames], 0.25, 0.75)[:, None]
-        palatograms(axes, shades[shown], [(time - 0.45 * slot, 0.05) for time in times[shown]], (0.9 * slot, 0.9))
+        palatograms(axes, shades[shown], [(time - 0.4 * slot, 0.05) for time in times[shown]], (0.8 * slot, 0.9))
         axes.vlines(times[shown], -0.12, 0, INK, linewidth=0.6)
         axes.set_ylim(1, -0.12)
         axes.spines[["left", "right", "top"]].set_visible(False)
 
-    return 1.12 * (_WIDTH - _LEFT - _RIGHT) / _PALATES, f"{_kind(analysis)}\npalate", draw
+    return (_WIDTH - _LEFT - _RIGHT) / _PALATES, f"{_kind(analysis)}\npalate", draw
 
 
 def _rows_panel(analysis: Analysis) -> Panel:

@@ -1,4 +1,7 @@
-"""Self-contained HTML from the templates in `assets/`. Every value is escaped unless it is one of palato's own assets."""
+"""Self-contained HTML from the templates in `assets/`.
+
+Every value is escaped unless it is one of palato's own assets.
+"""
 
 import functools
 from pathlib import Path

@@ -74,7 +74,8 @@ def held_out_line(head: Head) -> str:
         return "none, as there were too few recordings to hold any out; probabilities are uncalibrated"
     apart = "other speakers" if scores["held_out"] == "speaker" else "the same speakers"
     return (
-        f"accuracy {_score(scores, 'accuracy')}% (chance {_score(scores, 'chance')}%), F1 of + {_score(scores, 'f1_plus')}%, "
+        f"accuracy {_score(scores, 'accuracy')}% (chance {_score(scores, 'chance')}%), "
+        f"F1 of + {_score(scores, 'f1_plus')}%, "
         f"F1 of - {_score(scores, 'f1_minus')}%, on {scores['recordings']} held-out recordings of {apart}"
         + ", against made-up contact"
         * (head.task == "typical-palate")
@@ -84,7 +85,10 @@ def held_out_line(head: Head) -> str:
 def _data_line(head: Head) -> str:
     data = head.provenance
     languages = f"; {', '.join(data['languages'])}" if data.get("languages") else ""
-    return f"{data.get('minutes')} minutes in {data.get('recordings')} recordings of {data.get('speakers')} speakers{languages}"
+    return (
+        f"{data.get('minutes')} minutes in {data.get('recordings')} recordings of {data.get('speakers')} "
+        f"speakers{languages}"
+    )
 
 
 def model_text(model: Model) -> str:
@@ -107,7 +111,8 @@ def model_text(model: Model) -> str:
         ]
     heads = [head for head in model.heads if head.role != "speech"] or model.heads
     methods = (
-        f"We estimated {' and '.join(_SUBJECTS[head.task] for head in heads)} from the audio every {model.step * 1000:g} ms "
+        f"We estimated {' and '.join(_SUBJECTS[head.task] for head in heads)} from the audio every "
+        f"{model.step * 1000:g} ms "
         f"with palato {__version__} (model {model.name}), which applies support vector machines to "
         f"{' and '.join(dict.fromkeys(_FRONT_ENDS[head.recipe.front_end.name] for head in heads))} and was trained on "
         f"{_data_line(heads[0])}."

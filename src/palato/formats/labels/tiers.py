@@ -84,6 +84,8 @@ def choose_tiers(tiers: Sequence[Tier], wanted: str | None = None) -> list[Speec
     elif not (phones := _named(usable, _PHONE_NAMES)):
         others = [tier for tier in usable if not _named([tier], _WORD_NAMES)]
         phones = [("", tier) for tier in others if not tier.holds_words()]
+        if phones and len(others) > 1:  # Short labels may as well be tones or parts of speech.
+            raise PalatoError(f"no tier has a usual name for phones; choose one with --tier from: {listing}")
         words = words or [("", tier) for tier in others if tier.holds_words()][:1]
     if len({speaker for speaker, _ in phones}) < len(phones):
         raise PalatoError(f"more than one tier may hold the phones; choose one with --tier from: {listing}")

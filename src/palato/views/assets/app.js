@@ -95,14 +95,14 @@ async function toggleLive() {
     return choose(player.take);
   }
   player.pause();
-  let socket = null, waiting = [];
+  let socket = null, waiting = 0;
   const microphone = await openMicrophone((samples) => {
     // When the server falls behind, sound is dropped, so that the palate stays with the voice.
-    if (socket?.readyState === WebSocket.OPEN && waiting.length < 4) { waiting.push(performance.now()); socket.send(samples); }
+    if (socket?.readyState === WebSocket.OPEN && waiting < 8) { waiting++; socket.send(samples); }
   });
   socket = Object.assign(new WebSocket(`ws://${location.host}/live?rate=${microphone.rate}`), { binaryType: "arraybuffer" });
   socket.onmessage = ({ data }) => {
-    byId("live-view").dataset.roundTrip = Math.round(performance.now() - waiting.shift());
+    waiting--;
     if (data.byteLength) livePalate.show(new Uint8Array(data));
   };
   socket.onclose = () => { toggleLive(); say("Live mode stopped: palato is no longer running.", true); };

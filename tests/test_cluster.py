@@ -1,0 +1,56 @@
+"""A real Dask scheduler with two worker processes on loopback gives the local results."""
+
+import os
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+from distributed import Client, LocalCluster
+
+import palato
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "silence_logs": 50,
+    }
+    with LocalCluster(**options) as cluster, Client(cluster, set_as_default=False) as connected:
+        yield connected
+
+
+def test_analyze_agrees_also_when_a_worker_is_killed(cli, client, corpus):
+    victim, killed = next(iter(client.run(os.getpid).values())), []
+
+    def kill_midway():
+        deadline = time.monotonic() + 60
+        while not list(Path("there").rglob("*.frames.csv")) and time.monotonic() < deadline:
+            time.sleep(0.01)
+        psutil.Process(victim).kill()
+        killed.append(len(list(Path("there").rglob("*.frames.csv"))))
+
+    (killer := threading.Thread(target=kill_midway)).start()
+    cli("analyze", corpus, "--model", "light", "-o", "there", "--scheduler", client.scheduler.address)
+    killer.join()
+    cli("analyze", corpus, "--model", "light", "-o", "here")
+    assert 0 < killed[0] < 12
+    assert len(names := [path.relative_to("here") for path in Path("here").rglob("*.csv")]) == 13
+    assert all(("here" / name).read_bytes() == ("there" / name).read_bytes() for name in names)
+
+
+def test_train_and_tune_agree(client, corpus, speech):
+    client.wait_for_workers(2)
+    schedulers = (None, client.scheduler.address)
+    here, there = (
+        palato.train(corpus, "features", "toutios2004", scheduler=own).log_odds(speech) for own in schedulers
+    )
+    assert np.abs(here - there).max() < 0.05
+    here, there = (palato.tune(corpus, "epg", every=12, scheduler=own) for own in schedulers)
+    assert np.array_equal(here.fine.accuracy, there.fine.accuracy)

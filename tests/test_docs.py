@@ -1,0 +1,49 @@
+"""The guides' commands run as they are written, on a made-up corpus, and the manual's links lead somewhere."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.S)
+
+
+@pytest.fixture
+def folders(cli, corpus, encoder):
+    for name in ("corpus", "aligned"):
+        shutil.copytree(corpus / "talker0", f"{name}/talker0")
+    for name, speaker in {"epg": "talker1", "last-week": "talker2", "this-week": "talker3"}.items():
+        shutil.copytree(corpus / speaker, name)
+    shutil.copy(corpus / "talker0/take0.wav", "word.wav")
+
+
+@pytest.mark.parametrize("guide", ["study", "epg", "page"])
+def test_a_guides_commands(cli, folders, guide, monkeypatch):
+    monkeypatch.setattr("uvicorn.Server.run", lambda *_: None)
+    monkeypatch.setattr("webbrowser.open", lambda _: None)
+    commands = [
+        shlex.split(line, comments=True) for block in blocks(f"docs/{guide}.md", "sh") for line in block.splitlines()
+    ]
+    assert len(commands) >= 3
+    for words in commands:
+        assert words[0] == "palato"
+        cli(*words[1:])
+
+
+def test_the_python_page(folders):
+    names = {}
+    for block in blocks("docs/python.md", "python"):
+        exec(block, names)
+    assert len(names["result"]) == 100
+
+
+def test_links():
+    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / target).exists(), (page, target)
