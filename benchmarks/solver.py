@@ -64,7 +64,7 @@ def peer(kind, X, Y, targets, cache_mb=8000, **settings):
 
     threads = cores() if kind is SVC else 1
     with ThreadPoolExecutor(threads) as pool:
-        results = list(pool.map(lambda target: timed(lambda: one(target)), targets))
+        results = list((pool.map if kind is SVC else map)(lambda target: timed(one, target), targets))
     return sum(seconds for seconds, _ in results) / threads, [machine for _, machine in results]
 
 
@@ -157,6 +157,7 @@ def grid(data):
     held = [np.random.default_rng(0).permutation(len(X)) % 4 == fold for fold in range(4)]
     Cs, gammas = 2.0 ** np.arange(-5, 16, 2), 2.0 ** np.arange(-15, 4, 2)
     ours, counts = timed(lambda: [correct_counts(Kernel(gamma=gamma), X, Y, held, Cs) for gamma in gammas])
+    print(f"palato {ours:.0f} s", flush=True)
     rows, labels = X[~held[0]].astype(float), Y[~held[0]]
     usable = np.flatnonzero(labels.std(axis=0) > 0)
     order, seconds = usable[np.argsort(labels.std(axis=0)[usable])], {"intelex": 0.0, "precomputed": 0.0}
@@ -262,7 +263,7 @@ def scaling(data):
 
 if __name__ == "__main__":
     fair()
-    warnings.simplefilter("ignore", FutureWarning)
+    warnings.filterwarnings("ignore", module="daal4py|sklearnex|onedal")
     workload = dict(np.load(sys.argv[1]))
     for frames in (300, 3000, 7000):  # Compiled code is loaded once, for every side.
         MultiSVC().fit(workload["X"][:frames], workload["Y"][:frames, :8])

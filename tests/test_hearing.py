@@ -104,10 +104,11 @@ def test_continuant_rises_as_a_closure_is_filled_in(timit):
     assert mean[-1] > mean[0] + 0.4
 
 
-def contrast(timit, speed, feature, plus, minus, is_wanted=lambda recording, phone: True):
+def contrast(timit, speeds, feature, plus, minus, is_wanted=lambda recording, phone: True):
     """The share of tokens of each side that the feature gets right, whichever is lower."""
     right = {plus: [], minus: []}
     for recording, samples in timit:
+        speed = speeds[recording.entry.speaker[4]]
         result = heard(augment.faster(samples, speed))
         for phone in recording.annotation.phones:
             if phone.label in right and is_wanted(recording, phone):
@@ -118,13 +119,14 @@ def contrast(timit, speed, feature, plus, minus, is_wanted=lambda recording, pho
 
 
 def test_place_survives_a_childs_range(timit):
-    assert contrast(timit, 1.35, "anterior", "s", "sh") > 0.8
-    assert contrast(timit, 1.35, "dorsal", "k", "t") > 0.8
+    child = {"m": 1.35, "f": 1.2}  # These bring men's and women's formants to about the same child's.
+    assert contrast(timit, child, "anterior", "s", "sh") > 0.8
+    assert contrast(timit, child, "dorsal", "k", "t") > 0.8
 
 
 def test_silent_word_initial_closures_show_their_place(timit):
     def is_initial(recording, phone):
         return any(abs(word.start - phone.start) < 1e-3 for word in recording.annotation.words)
 
-    assert contrast(timit, 1, "dorsal", "kcl", "tcl", is_initial) > 0.8
-    assert contrast(timit, 1, "alveolar", "tcl", "kcl", is_initial) > 0.6
+    assert contrast(timit, {"m": 1, "f": 1}, "dorsal", "kcl", "tcl", is_initial) > 0.8
+    assert contrast(timit, {"m": 1, "f": 1}, "alveolar", "tcl", "kcl", is_initial) > 0.6

@@ -153,6 +153,15 @@ def test_line_formats_and_their_units(tmp_path, name, text, encoding):
     assert phones(tmp_path / name, Clock(16_000, 1.0)) == WANTED
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("a.csv", "time,f0\n0.01,0\n0.02,120"), ("a.txt", "Time F1 F2\n0.01 500 1500\n0.02 510 --undefined--")],
+)
+def test_measurements_beside_a_recording_are_not_labels(tmp_path, name, text):
+    (tmp_path / name).write_bytes(text.encode())
+    assert read_labels(tmp_path / name, Clock(16_000, 1.0)) == []
+
+
 def test_an_unclear_unit_is_refused(tmp_path):
     (tmp_path / "a.lab").write_bytes(b"0 10 sil\n10 25 s\n25 100 a")
     with pytest.raises(PalatoError, match="no known unit"):

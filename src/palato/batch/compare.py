@@ -32,16 +32,19 @@ class _Gatherer:
     is_measured: bool
 
     def _recordings(self, path: Path) -> Iterator[Labelled]:
-        results = sorted(path.rglob(f"[!.]*{FRAMES}")) if path.is_dir() else [path] * path.name.endswith(FRAMES)
+        is_measured = self.is_measured or (path.is_file() and path.suffix.lower() not in audio.SUFFIXES)
+        found = find([path], self.reading, "epg" if is_measured else "audio")
+        if not found.entries and (contacts := find([path], self.reading, "epg")).entries:
+            found, is_measured = contacts, True
+        # Recordings go before results, which may be older than they are.
+        results = (
+            [path] if path.name.endswith(FRAMES) else [] if found.entries else sorted(path.rglob(f"[!.]*{FRAMES}"))
+        )
         for frames in results:
             analysis, phones, alphabet = read_result(frames)
             yield analysis, phones, Alphabet(alphabet) if alphabet else None, ""
         if results:
             return
-        is_measured = self.is_measured or (path.is_file() and path.suffix.lower() not in audio.SUFFIXES)
-        found = find([path], self.reading, "epg" if is_measured else "audio")
-        if not found.entries and (contacts := find([path], self.reading, "epg")).entries:
-            found, is_measured = contacts, True
         if found.failures:
             raise PalatoError(found.failures[0])
         annotated = [(entry, annotation_of(entry, self.reading)) for entry in found.entries]

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from palato.errors import PalatoError, naming
 from palato.formats import audio
-from palato.formats.text import read_table
+from palato.formats.text import find_table, read_table, read_text
 
 METADATA_NAMES = ("metadata.csv", "metadata.tsv", "tokens.csv")
 _KNOWN = ("file", "speaker", "language", "label", "licence", "license")
@@ -42,6 +42,8 @@ class Metadata:
 def _read(path: Path, _version: int) -> Metadata:
     rows: dict[str, dict[str, str]] = {}
     with naming(path):
+        if path.name.lower() == "tokens.csv" and not find_table(read_text(path), ["file"]):
+            return Metadata()  # Tables of that name also serve other ends.
         table = read_table(path, "file")
         names = [name.casefold() if name.casefold() in _KNOWN else name for name in table.names]
         for line, cells in table.rows:

@@ -6,6 +6,8 @@ import numpy as np
 
 from palato import timebase
 from palato.corpus.loading import Recording
+from palato.errors import PalatoError
+from palato.palate.indices import INDICES
 from palato.palate.layout import ELECTRODES
 from palato.palate.typical import typical_contacts
 from palato.phones.alphabets import SILENCE, UNTRANSCRIBED, Phone, is_pause
@@ -18,7 +20,12 @@ _MOSTLY = 0.5
 
 def target_names(task: str, recordings: Sequence[Recording]) -> tuple[str, ...]:
     if task == "features":
-        return (*FEATURES, *dict.fromkeys(name for r in recordings for name in r.alphabet.phone_map.own_features))
+        own = dict.fromkeys(name for r in recordings for name in r.alphabet.phone_map.own_features)
+        if taken := own.keys() & {"time", "speech", "unfamiliar", *ELECTRODES, *INDICES}:
+            raise PalatoError(
+                f"the phone map's feature {min(taken)!r} has the name of another column of results; rename it"
+            )
+        return (*FEATURES, *own)
     return ("speech",) if task == "speech" else ELECTRODES
 
 

@@ -1,5 +1,6 @@
 """Any recording as a stream of mono float32 blocks at 16 kHz."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -141,13 +142,18 @@ def open_audio(path: Path, channel: int | None = None) -> Audio:
         if path.suffix.lower() in _FFMPEG_SUFFIXES:
             return _open_with_ffmpeg(path, channel)
         try:
-            with path.open("rb") as file, soundfile.SoundFile(file.fileno(), closefd=False) as sound:
+            with _sound_file(path) as sound:
                 _check_whole(sound, head)
                 rate, channels, frames = sound.samplerate, sound.channels, sound.frames
         except soundfile.LibsndfileError:  # Browsers and phones save WebM and AAC under any name.
             return _open_with_ffmpeg(path, channel)
         frames = frames if frames < 2**62 else 0
         return Audio(str(path), rate, channels, frames / rate, lambda: _read_with_sndfile(path, frames), channel)
+
+
+def _sound_file(path: Path) -> Any:
+    """soundfile takes Windows' names as text, and fails on other systems' text if the locale cannot spell it."""
+    return soundfile.SoundFile(str(path) if os.name == "nt" else os.fsencode(path))
 
 
 def _check_whole(sound: Any, head: bytes) -> None:
@@ -164,7 +170,7 @@ def _check_whole(sound: Any, head: bytes) -> None:
 
 def _read_with_sndfile(path: Path, expected: int) -> Iterator[np.ndarray]:
     try:
-        with path.open("rb") as file, soundfile.SoundFile(file.fileno(), closefd=False) as sound:
+        with _sound_file(path) as sound:
             while len(block := sound.read(_BLOCK, "float32", always_2d=True)):
                 expected -= len(block)
                 yield block

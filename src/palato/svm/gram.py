@@ -64,12 +64,17 @@ def _add_sparse(
     tile: np.ndarray, starts: np.ndarray, targets: np.ndarray, weights: np.ndarray, sums: np.ndarray
 ) -> None:
     """`sums += W.T @ tile`, where row i of W has `weights` for `targets` from `starts[i]` to `starts[i + 1]`."""
+    own = np.zeros(sums.shape, tile.dtype)  # Short sums in the tile's precision, long ones in float64.
     for i in range(len(tile)):
         row = tile[i]
         for k in range(starts[i], starts[i + 1]):
-            total, weight = sums[targets[k]], weights[k]
+            total, weight = own[targets[k]], weights[k]
             for j in range(len(row)):
                 total[j] += weight * row[j]
+    for target in range(len(sums)):
+        short, long = own[target], sums[target]
+        for j in range(len(long)):
+            long[j] += short[j]
 
 
 def subtract_product(kernel: Kernel, left: np.ndarray, changes: np.ndarray, slopes: Sequence[np.ndarray]) -> None:
@@ -83,7 +88,7 @@ def subtract_product(kernel: Kernel, left: np.ndarray, changes: np.ndarray, slop
         """The sums from a square of tiles and from its mirror image."""
         stop_if_abandoned()
         down, across = (range(first, min(first + _PATCH, len(tiles))) for first in job)
-        sums = {k: np.zeros((len(changes), tiles[k].stop - tiles[k].start), left.dtype) for k in (*down, *across)}
+        sums = {k: np.zeros((len(changes), tiles[k].stop - tiles[k].start)) for k in (*down, *across)}
         for i, j in ((i, j) for i in down for j in across if j <= i):
             tile = kernel.block(left[tiles[i]], right[tiles[j]])
             _add_sparse(tile, starts[tiles[i].start :], targets, weights, sums[j])

@@ -25,6 +25,7 @@ _FAR = 1e30
 _MIN_CURVATURE = 1e-12
 _OVERSTEP = 0.6
 _WORK_PER_CALL = 2e8
+_STUCK = 2**60
 
 compiled: Any = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "nsz", "arcp"})
 
@@ -217,7 +218,9 @@ def _advance(
     while work < _WORK_PER_CALL:
         # A problem that takes many iterations for each free variable is best solved with all of these in the block.
         is_slow = free + 2 * (64 + free // 16) <= largest and done > 4 * free
-        lanes = min(n, 64 + free // 16 if is_slow else min(max(64, n // 16), 512), largest // 2)
+        lanes = min(
+            n, 64 + free // 16 if is_slow else max(min(max(64, n // 16), 512), min(n // 40, 1024)), largest // 2
+        )
         top, bottom, marks = _steepest(slope, moves, lanes)
         if top - bottom < tolerance:
             return True, done
@@ -226,12 +229,14 @@ def _advance(
                 marks[t] |= moves[t] == 3
         block = _marked(marks)
         # Solving a block of the worst violators tightly overshoots for all others, so it only dents the gap.
-        goal = max(0.9 * tolerance, (0.15 if is_slow else 0.7) * (top - bottom))
+        goal = max(0.9 * tolerance, (0.15 if is_slow else 0.75) * (top - bottom))
         # Long rows are applied while the gather has them in the cache.
         batch = 7 if n > 8000 and not is_slow else _LARGEST_BLOCK
         used = _solve_block(
             gram, unit, diagonal, block, slope, beta, lower, upper, (top + bottom) / 2, goal, batch, scratch
         )
+        if not used:  # The arithmetic has run out of range.
+            return False, _STUCK
         for t in block:
             free -= moves[t] == 3
             moves[t] = (beta[t] < upper[t]) + 2 * (beta[t] > lower[t])

@@ -57,11 +57,17 @@ def parse_columns(text: str, suffix: str, clock: Clock) -> list[Tier]:
         rows = [(line, [*row[:2], " ".join(row[2:])]) for line, row in rows]
     else:
         rows = list(cells(lines, delimiter))
+    if suffix in (".txt", ".csv", ".tsv") and all(map(_is_measurement, (row for _, row in rows))):
+        return []  # Only numbers, as in a pitch or formant listing.
     if suffix in (".txt", ".lab") and delimiter == " " and _is_transcript([(k, " ".join(r).split()) for k, r in rows]):
         return []
     if suffix == ".lab":
         return _htk_tiers(rows, suffix, clock)
     return [Tier("words" if suffix == ".wrd" else "", _in_seconds(_intervals(rows), suffix, clock))]
+
+
+def _is_measurement(row: list[str]) -> bool:
+    return all(is_number(word) or word.lower() in ("nan", "na", "--undefined--") for word in "".join(row[2:3]).split())
 
 
 def _is_transcript(rows: list[tuple[int, list[str]]]) -> bool:
