@@ -12,6 +12,7 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import loky
 import numpy as np
 import psutil
 from agreed import DATA
@@ -137,7 +138,7 @@ def everything(data):
 
 def capped(data):
     X, Y = data["X"], data["Y"]
-    for copies, support in ((1, 1024), (1, 2048), (10, 1024)):
+    for copies, support in ((1, 512), (1, 2048), (10, 512)):
         rows = np.tile(X, (copies, 1))
         rows[len(X) :] += 0.01 * np.random.default_rng(0).standard_normal(rows[len(X) :].shape, np.float32)
         seconds, model, grown = fitted(rows, np.tile(Y, (copies, 1)), max_support=support, **PAPER)
@@ -166,7 +167,12 @@ def grid(data):
         gram, across = (pairwise_kernels(each, rows, "rbf", gamma=gamma) for each in (rows, X[held[0]]))
         for c, C in enumerate(Cs):
             y = labels[:, order[(23 * (g * len(Cs) + c)) % len(order)]]
-            seconds["intelex"] += timed(tried, IntelexSVC(C=C, gamma=gamma, cache_size=2000), rows, y, X[held[0]])[0]
+            try:  # In a process of its own, as it can crash here. A crash counts as no time.
+                machine = IntelexSVC(C=C, gamma=gamma, cache_size=2000)
+                apart = loky.get_reusable_executor(1, timeout=600)
+                seconds["intelex"] += apart.submit(timed, tried, machine, rows, y, X[held[0]]).result()[0]
+            except loky.BrokenProcessPool:
+                print(f"intelex crashed at C = {C:g}, gamma = {gamma:g}", flush=True)
             seconds["precomputed"] += timed(tried, SVC(C=C, kernel="precomputed"), gram, y, across)[0] / cores()
     best = np.max(np.mean(counts, axis=2)) / len(X)
     report(

@@ -64,5 +64,5 @@ class Problem:
         for target in np.flatnonzero(np.isnan(self.constants())):
             twins[target] = seen.setdefault(self.signs[target].tobytes() + self.costs[target].tobytes(), len(seen))
             if len(seen) > len(first):
-                first.append(target)
+                first.append(int(target))
         return np.array(first, dtype=int), twins
