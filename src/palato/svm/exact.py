@@ -17,10 +17,13 @@ from palato.svm import gram, smo
 from palato.svm.kernels import Kernel
 from palato.svm.landmarks import LandmarkFit
 from palato.svm.problem import Problem, Progress
+from palato.svm.sweep import swept
 
 MOST_ITERATIONS = 10**9
 _FIRST_SET = 1024
 _SMALL = 600
+# With fewer frames or targets, a sweep of all targets together saves nothing.
+_SWEPT_FRAMES, _SWEPT_TARGETS = 6000, 4
 _CHECKED_FRAMES = 128
 
 
@@ -69,6 +72,7 @@ class _Solver:
         self.memory = memory_mb * 2**20
         self.scratch_bytes = min(2**27, self.memory / 32 / cores())
         self.storage: np.dtype = np.dtype(np.float32)
+        self.slope_type: type = np.float64
         self.sizes = np.zeros(len(problem), int)
         self.nearness: dict[int, np.ndarray] = {}
         self.rooms = threading.local()
@@ -109,8 +113,9 @@ class _Solver:
         rounding = gram.ROUNDING * self.problem.costs.min(axis=1).max() * math.sqrt(n)
         is_short = precision is np.float32 and self.kernel.name == "rbf" and n > 6000 and rounding < 0.01
         self.storage = np.dtype(np.uint16 if is_short else precision)
-        # Besides the kernel: the inputs twice, beta, slope, their changes, and each thread's tiles and scratch.
-        held = 2 * self.left.nbytes + 4 * self.beta.nbytes + 2 * cores() * self.scratch_bytes
+        self.slope_type = np.float32 if is_short else np.float64  # Within a round. Short slopes stay in the cache.
+        # Besides the kernel: the inputs twice, beta, slope, their starts and changes, and each thread's scratch.
+        held = 2 * self.left.nbytes + 4.5 * self.beta.nbytes + 2 * cores() * self.scratch_bytes
         entries = max(self.memory - held, self.memory / 8) / self.storage.itemsize
         if self.beta.any():
             self.slope[:] = self.problem.signs
@@ -121,10 +126,13 @@ class _Solver:
         while len(open_ := self._unfinished()):
             largest = max(64, math.isqrt(int(entries / min(cores(), len(open_)))))
             self.sizes[open_] = [min(self._wanted_size(t), largest) for t in open_]
+            start = None
             if shared is None and n * n <= entries and 3 * self.sizes[open_].sum() >= n:
                 self.rooms = threading.local()
                 shared = gram.build(self.kernel, self.left, np.empty(n * n, self.storage))
-            self._round(open_, shared)
+                if n > _SWEPT_FRAMES and len(open_) >= _SWEPT_TARGETS and not self.beta.any():
+                    start = swept(self.kernel, self.left, shared, self.problem.only(open_), self.slope_type)
+            self._round(open_, shared, start)
         self.rooms = threading.local()
 
     def _unfinished(self) -> np.ndarray:
@@ -170,7 +178,8 @@ class _Solver:
             urgency[ends[side[ends] > -np.inf]] = np.inf
         return np.sort(np.argpartition(urgency, -size)[-size:])
 
-    def _round(self, targets: np.ndarray, shared: smo.Gram | None) -> None:
+    def _round(self, targets: np.ndarray, shared: smo.Gram | None, start: tuple[np.ndarray, np.ndarray] | None) -> None:
+        """Improve each target, from the slopes and beta in `start` if there are any."""
         n = len(self.X)
         changes = np.zeros((len(targets), n), self.left.dtype)
         is_rounded = self.storage != self.left.dtype
@@ -180,6 +189,9 @@ class _Solver:
             t = targets[k]
             frames = np.arange(n) if shared else self._working_set(t)
             slope, beta, lower, upper = (values[frames] for values in self.target(t))
+            if start:
+                slope, beta = start[0][k], start[1][k]
+            slope = slope.astype(self.slope_type, copy=False)
             matrix = shared or gram.build(self.kernel, self.left[frames], self._room(len(frames)))
             goal = 0.8 * self.tolerance
             if not shared:

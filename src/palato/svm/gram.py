@@ -6,11 +6,13 @@ import numpy as np
 
 from palato.machine import spans, stop_if_abandoned, threaded
 from palato.svm.kernels import Kernel
-from palato.svm.smo import Gram, compiled
+from palato.svm.smo import Gram, compiled, subtract_rows
 
 # A side that is no power of two keeps a tile's columns from competing for the same lines of the cache.
-_TILE = 400
-_PATCH = 16
+_TILE, _PRODUCT_TILE = 400, 832
+_PATCH = 8
+# So many rows of a strip stay in the cache while every target takes its own from them.
+STRIP, _STRIP_ROWS = 2048, 128
 _LEVELS = 65535
 # The standard deviation of rounding a value in [0, 1] to one of the levels.
 ROUNDING = 1 / _LEVELS / 12**0.5
@@ -60,44 +62,37 @@ def build(kernel: Kernel, left: np.ndarray, room: np.ndarray) -> Gram:
 
 
 @compiled
-def _add_sparse(
-    tile: np.ndarray, starts: np.ndarray, targets: np.ndarray, weights: np.ndarray, sums: np.ndarray
-) -> None:
-    """`sums += W.T @ tile`, where row i of W has `weights` for `targets` from `starts[i]` to `starts[i + 1]`."""
-    own = np.zeros(sums.shape, tile.dtype)  # Short sums in the tile's precision, long ones in float64.
-    for i in range(len(tile)):
-        row = tile[i]
-        for k in range(starts[i], starts[i + 1]):
-            total, weight = own[targets[k]], weights[k]
-            for j in range(len(row)):
-                total[j] += weight * row[j]
-    for target in range(len(sums)):
-        short, long = own[target], sums[target]
-        for j in range(len(long)):
-            long[j] += short[j]
+def subtract_sparse(values: np.ndarray, frames: np.ndarray, changes: np.ndarray, slope: np.ndarray, first: int) -> None:
+    """`slope -= changes @ values[frames]` in a strip of columns from `first`. `changes` is mostly zero."""
+    rows, weights = np.empty(_STRIP_ROWS, np.int64), np.empty(_STRIP_ROWS, changes.dtype)
+    for top in range(0, len(frames), _STRIP_ROWS):
+        for t in range(len(changes)):
+            count = 0
+            for k in range(top, min(top + _STRIP_ROWS, len(frames))):
+                rows[count], weights[count] = frames[k], changes[t, k]
+                count += changes[t, k] != 0
+            subtract_rows(values, rows[:count], weights, first, slope[t, first : first + STRIP])
 
 
 def subtract_product(kernel: Kernel, left: np.ndarray, changes: np.ndarray, slopes: Sequence[np.ndarray]) -> None:
     """`slopes -= changes @ K(left, left)` without storing the kernel. `changes` is (targets, frames), mostly zero."""
-    right, tiles = kernel.right(left), spans(len(left), _TILE)
-    frames, targets = np.nonzero(changes.T)
-    starts, weights = np.searchsorted(frames, np.arange(len(left) + 1)), changes[targets, frames].astype(left.dtype)
-    del frames
+    right, tiles = kernel.right(left), spans(len(left), _PRODUCT_TILE)
 
     def patch(job: tuple[int, int]) -> list[tuple[slice, np.ndarray]]:
         """The sums from a square of tiles and from its mirror image."""
         stop_if_abandoned()
         down, across = (range(first, min(first + _PATCH, len(tiles))) for first in job)
-        sums = {k: np.zeros((len(changes), tiles[k].stop - tiles[k].start)) for k in (*down, *across)}
+        weights = {k: np.ascontiguousarray(changes[:, tiles[k]], left.dtype) for k in (*down, *across)}
+        sums = {k: np.zeros(own.shape) for k, own in weights.items()}
         for i, j in ((i, j) for i in down for j in across if j <= i):
             tile = kernel.block(left[tiles[i]], right[tiles[j]])
-            _add_sparse(tile, starts[tiles[i].start :], targets, weights, sums[j])
+            subtract_sparse(tile, np.arange(tile.shape[0]), weights[i], sums[j], 0)
             if i != j:
-                _add_sparse(tile.T.copy(), starts[tiles[j].start :], targets, weights, sums[i])
+                subtract_sparse(tile.T.copy(), np.arange(tile.shape[1]), weights[j], sums[i], 0)
         return [(tiles[k], total) for k, total in sums.items()]
 
     corners = range(0, len(tiles), _PATCH)
     for parts in threaded(patch, ((i, j) for i in corners for j in corners if j <= i), ahead=2):
         for part, totals in parts:
             for slope, total in zip(slopes, totals, strict=True):
-                slope[part] -= total
+                slope[part] += total

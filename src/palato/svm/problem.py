@@ -42,9 +42,9 @@ class Problem:
     def only(self, targets: np.ndarray) -> "Problem":
         return Problem(self.signs[targets], self.costs[targets])
 
-    def bounds(self, target: int) -> tuple[np.ndarray, np.ndarray]:
+    def bounds(self, target: int, frames: np.ndarray | slice = slice(None)) -> tuple[np.ndarray, np.ndarray]:
         """The box of `beta = y * alpha`, which is [0, 0] where the target does not apply."""
-        signs, (negative, positive) = self.signs[target], self.costs[target]
+        signs, (negative, positive) = self.signs[target, frames], self.costs[target]
         return (signs < 0) * -negative, (signs > 0) * positive
 
     def constants(self) -> np.ndarray:

@@ -84,6 +84,24 @@ def _block_row(source: np.ndarray, block: np.ndarray, unit: float, row: np.ndarr
 
 
 @compiled
+def subtract_rows(gram: np.ndarray, rows: np.ndarray, weights: np.ndarray, first: int, slope: np.ndarray) -> None:
+    """`slope -= weights @ gram[rows]`, for as many columns from `first` on as `slope` has."""
+    real, last = weights.dtype.type, len(rows) - 1
+    w = np.empty(8, weights.dtype)
+    for k in range(0, len(rows), 8):  # Eight rows at once keep the memory streaming at full speed.
+        for lane in range(8):
+            w[lane] = weights[k + lane] if k + lane <= last else 0
+        a, b = gram[rows[k], first:], gram[rows[min(k + 1, last)], first:]
+        c, d = gram[rows[min(k + 2, last)], first:], gram[rows[min(k + 3, last)], first:]
+        e, f = gram[rows[min(k + 4, last)], first:], gram[rows[min(k + 5, last)], first:]
+        g, h = gram[rows[min(k + 6, last)], first:], gram[rows[min(k + 7, last)], first:]
+        wa, wb, wc, wd, we, wf, wg, wh = w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7]
+        for t in range(len(slope)):
+            half = wa * real(a[t]) + wb * real(b[t]) + wc * real(c[t]) + wd * real(d[t])
+            slope[t] -= half + (we * real(e[t]) + wf * real(f[t]) + wg * real(g[t]) + wh * real(h[t]))
+
+
+@compiled
 def _apply(
     gram: np.ndarray,
     unit: float,
@@ -95,22 +113,11 @@ def _apply(
     weights: np.ndarray,
 ) -> None:
     """Give the `touched` variables of the block their new `values`, and bring all slopes up to date."""
-    real = weights.dtype.type
-    for start in range(0, len(touched), 8):  # Eight rows at once keep the memory streaming at full speed.
-        for k in range(8):
-            local = touched[min(start + k, len(touched) - 1)]
-            weights[k] = (values[local] - beta[block[local]]) * unit
-            beta[block[local]] = values[local]
-        last = len(touched) - 1
-        a, b = gram[block[touched[start]]], gram[block[touched[min(start + 1, last)]]]
-        c, d = gram[block[touched[min(start + 2, last)]]], gram[block[touched[min(start + 3, last)]]]
-        e, f = gram[block[touched[min(start + 4, last)]]], gram[block[touched[min(start + 5, last)]]]
-        g, h = gram[block[touched[min(start + 6, last)]]], gram[block[touched[min(start + 7, last)]]]
-        wa, wb, wc, wd = weights[0], weights[1], weights[2], weights[3]
-        we, wf, wg, wh = weights[4], weights[5], weights[6], weights[7]
-        for t in range(len(slope)):
-            first = wa * real(a[t]) + wb * real(b[t]) + wc * real(c[t]) + wd * real(d[t])
-            slope[t] -= first + (we * real(e[t]) + wf * real(f[t]) + wg * real(g[t]) + wh * real(h[t]))
+    rows = np.empty(len(touched), np.int64)
+    for k in range(len(touched)):
+        rows[k] = block[touched[k]]
+        weights[k], beta[rows[k]] = (values[touched[k]] - beta[rows[k]]) * unit, values[touched[k]]
+    subtract_rows(gram, rows, weights, 0, slope)
 
 
 @compiled
@@ -137,7 +144,7 @@ def _solve_block(
     width = (size + 63) & ~63  # Padded with variables that cannot move, so that loops have no scalar tail.
     near, own = np.zeros(width, scratch.dtype), np.ones(width, scratch.dtype)
     no_rise, no_fall = np.full(width, real(_FAR)), np.full(width, real(_FAR))
-    values, row_of, weights = np.empty(size), np.full(size, -1), np.empty(8, scratch.dtype)
+    values, row_of, weights = np.empty(size), np.full(size, -1), np.empty(size, scratch.dtype)
     touched, is_touched = np.empty(size, np.int64), np.zeros(size, np.bool_)
     best = np.int32(-(2**31))
     for k in range(size):
