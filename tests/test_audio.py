@@ -87,7 +87,8 @@ def test_different_channels_need_a_choice(speech, clean):
 
 def test_an_offset_integers_and_a_tiny_clip(speech, clean):
     assert_same(palato.analyze(speech + 0.3, 16_000, model="light"), clean, 0.999)
-    assert_same(palato.analyze((speech * 32768).astype(np.int16), 16_000, model="light"), clean, 1)
+    for integers in (np.int16, int):
+        assert_same(palato.analyze((speech * 32768).astype(integers), 16_000, model="light"), clean, 1)
     for count, frames in ((240, 2), (1, 1)):
         result = palato.analyze(speech[20_000:][:count], 16_000, model="light")
         assert len(result) == frames

@@ -108,13 +108,13 @@ def _check_length(seconds: float) -> None:
 
 
 def as_floats(samples: ArrayLike) -> np.ndarray:
-    """Samples as float32, integers scaled to [-1, 1)."""
+    """Samples as float32, integers scaled to [-1, 1). No format has 64 bits, so Python's own integers count as 16."""
     values = np.asarray(samples)
     if values.dtype.kind not in "fiu":
         raise PalatoError("samples must be real numbers")
     if values.dtype.kind == "f":
         return values.astype(np.float32, copy=False)
-    half = 2.0 ** (8 * min(values.dtype.itemsize, 4) - 1)
+    half = 2.0 ** (8 * (values.dtype.itemsize % 8 or 2) - 1)
     return (values.astype(np.float32) - (half if values.dtype.kind == "u" else 0)) / np.float32(half)
 
 
