@@ -71,7 +71,7 @@ def rates_on_palates(rates: Mapping[str, np.ndarray]) -> bytes:
 def heat_map(values: np.ndarray, rows: Sequence[str], columns: Sequence[str], label: str) -> bytes:
     figure = Figure((2.2 + 0.6 * max(len(columns), 6), 1.8 + 0.27 * len(rows)), layout="constrained")
     axes = figure.subplots()
-    figure.colorbar(axes.imshow(values, SHADES, vmin=0.3, vmax=1, aspect="auto"), label=label)
+    figure.colorbar(axes.imshow(values, SHADES, vmin=0.5, vmax=1, aspect="auto"), label=label)
     axes.set_xticks(range(len(columns)), map(printable, columns), rotation=40, ha="right")
     axes.set_yticks(range(len(rows)), rows)
     for (y, x), value in np.ndenumerate(values):
@@ -83,6 +83,6 @@ def heat_map(values: np.ndarray, rows: Sequence[str], columns: Sequence[str], la
             ha="center",
             va="center",
             size=7.5,
-            color="white" if value > 0.65 else INK if value > 0 else GREY,
+            color="white" if value > 0.74 else INK if value > 0 else GREY,
         )
     return as_png(figure)

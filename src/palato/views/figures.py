@@ -34,10 +34,10 @@ def _notes(scene: Scene, *others: Analysis) -> list[str]:
     shown = [*others, scene.whole]
     notes = [EXPLANATIONS[each.palate] for each in shown if each.palate]
     models = [f"Model: {each.model}." for each in shown if each.model != each.palate]
-    key = " Blank: no speech, or the feature does not apply. Hatched: unlike the training speech." * bool(models)
+    key = ["Blank: no speech, or the feature does not apply. Hatched: unlike the training speech."] * bool(models)
     return [
         *notes,
-        " ".join(models) + key + " The front of the palate is at the top.",
+        " ".join([*models, *key, "The front of the palate is at the top."]),
         *(f"Flag: {f}." for f in scene.whole.flags),
     ]
 
@@ -236,6 +236,7 @@ def write_animation(path: Path, scene: Scene) -> None:
     canvas.draw()
     background = canvas.copy_from_bbox(figure.bbox)
     cells, clock = palatograms(axes, np.zeros(62), [(0, 0)], (1, 1)), figure.text(0.5, 0.87, "", ha="center", size=11)
+    cells.set_linewidth(1.2)  # A GIF's few colours would lose a hairline.
     images = []
     for frame in range(0, len(analysis), stride):
         time = analysis.times[frame]
