@@ -4,6 +4,7 @@
 
 The workload's targets are made up, so this measures speed and agreement, never accuracy. Peers are too slow to run
 whole. They run a spread of targets, and their time is scaled to all targets by the number of support vectors.
+A virtual machine is slow to hand out memory for the first time, so the short fits run twice and both times are given.
 """
 
 import sys
@@ -83,6 +84,7 @@ def report(work, ours, note="", **peers):
 
 def paper(data):
     X, Y, Xt = data["X"][::5][:39253], data["Y"][::5][:39253], data["Xt"]
+    first = fitted(X, Y, **PAPER)[0]
     ours, model, grown = fitted(X, Y, **PAPER)
     small, tight, tight_grown = fitted(X, Y, memory_mb=1024, **PAPER)
     predicting, values = timed(lambda: model.decision_function(Xt))
@@ -96,7 +98,7 @@ def paper(data):
     report(
         "Fit 39,253",
         ours,
-        f"{grown:.0f} MB; within {errors[0]:.4f} of LIBSVM",
+        f"{first:.2f} s on fresh memory; {grown:.0f} MB; within {errors[0]:.4f} of LIBSVM",
         intelex=intelex * scale,
         libsvm=libsvm * few_scale,
         precomputed=shared,
@@ -192,6 +194,7 @@ def cubic(_):
         (X - X.mean(axis=0)) / X.std(axis=0),
         {"kernel": "poly", "degree": 3, "gamma": 1 / 55, "coef0": 1.0, "C": 0.3},
     )
+    first = fitted(X, Y, **settings)[0]
     ours, model, _ = fitted(X, Y, **settings)
     targets, scale = spread(model, 4)
     libsvm, machines = peer(SVC, X, Y, targets, **settings)
@@ -202,7 +205,7 @@ def cubic(_):
     report(
         f"Cubic, {len(X)} frames",
         ours,
-        f"Within {error:.4f} of LIBSVM",
+        f"{first:.2f} s on fresh memory; within {error:.4f} of LIBSVM",
         precomputed=precomputed(X, Y, targets, scale, **settings)[0],
         **peers,
     )

@@ -40,7 +40,7 @@ def test_the_python_page(folders):
     names = {}
     for block in blocks("docs/python.md", "python"):
         exec(block, names)
-    assert len(names["result"]) == 100
+    assert len(names["result"]) == pytest.approx(100 * len(names["samples"]) / names["rate"], abs=1)
 
 
 def test_links():

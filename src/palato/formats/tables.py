@@ -16,6 +16,7 @@ XLSX_ROWS = 1_048_576
 # A formula can call something only through a bracket, a pipe, a sheet's name or a cell's address. X-SAMPA labels
 # such as "@U" and "=\" start like formulas but hold none of these.
 _FORMULA = re.compile(r"\s*(=(?!\\)|[-+@=].*[(|!\[])", re.S)
+_PLAIN_NAME = re.compile(r"[\w.]+")
 
 
 def _text(cell: Cell) -> Any:
@@ -40,7 +41,7 @@ def csv_line(cells: Iterable[Cell]) -> str:
 
 
 def header_line(names: Iterable[str]) -> str:
-    return ",".join(name if re.fullmatch(r"[\w.]+", name) else csv_line([name])[:-1] for name in names) + "\n"
+    return ",".join(name if _PLAIN_NAME.fullmatch(name) else csv_line([name])[:-1] for name in names) + "\n"
 
 
 def write_csv(path: Path, names: Sequence[str], rows: Iterable[Iterable[Cell]]) -> None:

@@ -22,7 +22,8 @@ def swept(
     kernel: Kernel, left: np.ndarray, shared: smo.Gram, problem: Problem, slope_type: type
 ) -> tuple[np.ndarray, np.ndarray]:
     """`slope` and `beta`, both (targets, frames). `shared` is the kernel among the rows of `left`."""
-    slope, beta = problem.signs.astype(slope_type), np.zeros(problem.signs.shape)
+    slope: np.ndarray = problem.signs.astype(slope_type)
+    beta = np.zeros(slope.shape)
     room = np.empty(_BLOCK**2, shared.values.dtype)
 
     def solve(matrix: smo.Gram, frames: np.ndarray, t: int) -> np.ndarray:
