@@ -1,6 +1,6 @@
 """Damaged copies of every format that palato parses itself give a result or a message, never another error.
 
-PALATO_FUZZ sets the number of copies of each. Whatever a long run finds belongs in `FOUND`.
+PALATO_FUZZ sets the number of copies of each.
 """
 
 import contextlib
@@ -70,7 +70,6 @@ PIECES = [
     "²",
     ".",
 ]
-FOUND = []
 
 
 def parse(path):
@@ -107,10 +106,3 @@ def test_damaged_copies(tmp_path, name):
                 parse(path)
         except Exception as error:
             pytest.fail(f"{error!r:.200} for {text!r:.400}")
-
-
-@pytest.mark.parametrize(("name", "text"), FOUND)
-def test_what_fuzzing_found(tmp_path, name, text):
-    (tmp_path / name).write_bytes(text.encode())
-    with pytest.raises(PalatoError, match=name):
-        parse(tmp_path / name)

@@ -138,6 +138,7 @@ def test_labels_of_a_longer_recording_are_refused(tmp_path, speech):
         ("a.txt", "0,0\t0,1\tsil\n\\\t100\t200\n0,1\t0,25\ts\n0,25\t1\ta\n"),
         ("a.csv", "\ufeffMy labels;;\n\nLabel;Start (s);END\nsil;0;0,1\n;;\ns;0,1;0,25\na;0,25;1\n"),
         ("a.csv", '"0","0.1","sil"\n"0.25","1","a"\n"0.1","0.25","s"\n'),
+        ("a.tsv", "0,0.1,sil\n0.1,0.25,s\n0.25,1,a\n"),
         ("a.mlf", '#!MLF!#\n"*/b.lab"\n0 9 x\n.\n"*/a.lab"\n0 1000000 sil\n1000000 2500000 s\n2500000 10000000 a\n.\n'),
         ("a.ctm", "a 1 0 0.1 sil\na 1 0.1 0.15 s\nb 1 0 1 x\na 1 0.25 0.75 a\n"),
         (
@@ -160,6 +161,12 @@ def test_line_formats_and_their_units(tmp_path, name, text, encoding):
 def test_measurements_beside_a_recording_are_not_labels(tmp_path, name, text):
     (tmp_path / name).write_bytes(text.encode())
     assert read_labels(tmp_path / name, Clock(16_000, 1.0)) == []
+
+
+def test_a_damaged_first_row_is_not_taken_for_a_title(tmp_path):
+    (tmp_path / "a.tsv").write_bytes(b"n/a\t0.1\tsil\n0.1\t1\ta")
+    with pytest.raises(PalatoError, match="line 1: 'n/a' is not a number"):
+        read_labels(tmp_path / "a.tsv")
 
 
 def test_an_unclear_unit_is_refused(tmp_path):

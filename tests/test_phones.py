@@ -109,7 +109,7 @@ def test_an_ambiguous_alphabet_is_refused():
 
 def test_a_phone_map_adds_labels_and_features():
     records = [{"label": "sj", "ipa": "ʃ", "tense": "+"}, {"label": "s", "ipa": "", "tense": "-", "strident": "NA"}]
-    phone_map = PhoneMap.from_records(enumerate(records))
+    phone_map = PhoneMap.from_records(enumerate({**record, "remarks": "checked"} for record in records))
     alphabet = Alphabet("arpabet", phone_map)
     assert phone_map.own_features == ("tense",)
     assert signs(alphabet.phone("sj"), "tense", "anterior") == "+-"

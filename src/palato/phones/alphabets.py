@@ -16,6 +16,7 @@ from palato.phones.tables import DATA, table
 ALPHABETS = ("ipa", "x-sampa", *sorted(path.stem for path in (DATA / "alphabets").glob("*.tsv")))
 _PARTS = ("", "closure", "release", "aspiration")
 _VALUES = {"+": 1.0, "1": 1.0, "+1": 1.0, "-": 0.0, "−": 0.0, "–": 0.0, "-1": 0.0, "na": math.nan, "n/a": math.nan}
+_REMARKS = ("note", "comment", "remark", "example")
 _GENERAL = ("ipa", "x-sampa", "arpabet")
 _CASELESS = ("arpabet", "timit")
 
@@ -92,7 +93,7 @@ class PhoneMap:
         rows: dict[str, tuple[str, str, Mapping[str, float]]] = {}
         own: dict[str, None] = {}
         for line, record in records:
-            cells = {name: cell for name, cell in record.items() if name not in ("note", "notes", "comment")}
+            cells = {name: cell for name, cell in record.items() if name.rstrip("s") not in _REMARKS}
             label, symbols, part = (cells.pop(name, "") for name in ("label", "ipa", "part"))
             if symbols and not _phone(symbols):
                 raise PalatoError(f"line {line}: {symbols!r} is not one IPA phone, `silence` or `unknown`")

@@ -43,12 +43,15 @@ def parse_columns(text: str, suffix: str, clock: Clock) -> list[Tier]:
         first = next(
             (k for k, row in enumerate(probe) if len(row) > 1 and is_number(row[0]) and is_number(row[1])), None
         )
-        if first is not None and (delimiter != "," or suffix == ".csv"):
+        if first is not None and (delimiter != "," or suffix in (".csv", ".tsv")):
             break
     else:
         if suffix in (".phn", ".wrd", ".tsv") and text.strip():
             raise PalatoError("has no lines of the form: start, end, label")
         return []
+    above = probe[first - 1] if first and delimiter != " " else []
+    if len(above) == len(probe[first]) and any(map(is_number, above[:2])):
+        first -= 1  # Not a title but a row with a damaged time, which must not vanish.
     lines[:first] = [""] * first
     if delimiter == " ":
         rows = [(line, text.split()) for line, text in enumerate(lines, 1) if text.strip()]
