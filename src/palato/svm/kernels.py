@@ -86,6 +86,7 @@ class Kernel:
             for columns in spans(len(right), TILE_COLUMNS):
                 result[rows] += self.block(left[rows], right[columns]) @ weights[columns]
 
-        for _ in threaded(fill, spans(len(left), TILE_ROWS)):
+        # Against few support vectors a tile grows taller, or handing it to a thread would cost more than it does.
+        for _ in threaded(fill, spans(len(left), max(TILE_ROWS, 2**17 // max(len(right), 16)))):
             pass
         return result
