@@ -9,6 +9,7 @@ A virtual machine is slow to hand out memory for the first time, so the short fi
 
 import sys
 import threading
+import tracemalloc
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -250,6 +251,16 @@ def width(data):
         )
 
 
+def cost(X, Y, **settings):
+    """Seconds and megabytes. A small fit reuses freed memory, so its allocations are counted in a second run."""
+    seconds = fitted(X, Y, **settings)[0]
+    tracemalloc.start()
+    MultiSVC(**settings).fit(X, Y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return seconds, peak / 2**20
+
+
 def scaling(data):
     from matplotlib.figure import Figure
 
@@ -258,11 +269,11 @@ def scaling(data):
     styles = {"exact": {}, "exact, memory_mb=1024": {"memory_mb": 1024}, "capped at 1,024": {"max_support": 1024}}
     for (name, settings), marker in zip(styles.items(), "os^", strict=True):
         picks = (np.linspace(0, len(data["X"]) - 1, count).astype(int) for count in counts)
-        results = [fitted(data["X"][pick], data["Y"][pick], **PAPER, **settings)[::2] for pick in picks]
+        results = [cost(data["X"][pick], data["Y"][pick], **PAPER, **settings) for pick in picks]
         print(name, np.round(results, 1).tolist(), flush=True)
         for axes, values in zip(panels, zip(*results, strict=True), strict=True):
-            axes.loglog(counts, np.maximum(values, 0.1), marker=marker, label=name)
-    for axes, label in zip(panels, ("seconds, 62 targets", "added memory (MB)"), strict=True):
+            axes.loglog(counts, values, marker=marker, label=name)
+    for axes, label in zip(panels, ("seconds, 62 targets", "peak memory (MB)"), strict=True):
         axes.set(xlabel="frames", ylabel=label)
         axes.set_xticks(counts, map("{:,}".format, counts))
         axes.set_xticks([], minor=True)
