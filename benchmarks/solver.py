@@ -78,6 +78,11 @@ def precomputed(X, Y, targets, scale, kernel="rbf", C=1.0, **settings):
     return building + seconds * scale, machines
 
 
+def difference(model, machines, targets, X):
+    theirs = np.column_stack([machine.decision_function(X) for machine in machines])
+    return np.abs(model.decision_function(X)[:, targets] - theirs).max()
+
+
 def report(work, ours, note="", **peers):
     times = "".join(f", {name} {seconds:.1f} s" for name, seconds in peers.items())
     print(f"{work}: palato {ours:.2f} s{times} -> {min(peers.values()) / ours:.1f} times. {note}", flush=True)
@@ -131,12 +136,10 @@ def everything(data):
     ours, model, grown = fitted(X, Y, memory_mb=7600, **PAPER)
     accuracy = model.score(data["Xt"], data["Yt"])
     print(f"palato {ours:.0f} s, {grown:.0f} MB; {accuracy:.4f} of made-up targets right", flush=True)
-    targets, scale = spread(model, 1)
-    seconds, (machine,) = peer(IntelexSVC, X, Y, targets, 7600, **PAPER)
-    error = np.abs(
-        machine.decision_function(data["Xt"][::25]) - model.decision_function(data["Xt"][::25])[:, targets[0]]
-    ).max()
-    report("Fit 196,266", ours, f"One target took {seconds:.0f} s; within {error:.4f} of it", intelex=seconds * scale)
+    targets, scale = spread(model, 3)
+    seconds, machines = peer(IntelexSVC, X, Y, targets, 7600, **PAPER)
+    error = difference(model, machines, targets, data["Xt"][::25])
+    report("Fit 196,266", ours, f"Three targets took {seconds:.0f} s; within {error:.4f}", intelex=seconds * scale)
 
 
 def capped(data):
@@ -199,9 +202,7 @@ def cubic(_):
     ours, model, _ = fitted(X, Y, **settings)
     targets, scale = spread(model, 4)
     libsvm, machines = peer(SVC, X, Y, targets, **settings)
-    error = np.abs(
-        model.decision_function(X[::40])[:, targets] - np.array([m.decision_function(X[::40]) for m in machines]).T
-    ).max()
+    error = difference(model, machines, targets, X[::40])
     peers = {"intelex": peer(IntelexSVC, X, Y, targets, **settings)[0] * scale, "libsvm": libsvm * scale}
     report(
         f"Cubic, {len(X)} frames",
@@ -243,7 +244,7 @@ def width(data):
         libsvm, machines = min((peer(SVC, X, Y, targets, 2000, **settings) for _ in repeats), key=lambda pair: pair[0])
         libsvm *= cores() / min(cores(), len(targets))
         intelex = min(peer(IntelexSVC, X, Y, targets, 2000, **settings)[0] for _ in repeats)
-        error = np.abs(model.decision_function(X[:500])[:, 0] - machines[0].decision_function(X[:500])).max()
+        error = difference(model, machines, targets, X[:500])
         print(
             f"{name}: {ours:.4f} s; {libsvm / ours:.1f} times LIBSVM, {intelex / ours:.1f} times intelex; "
             f"within {error:.4f}",

@@ -162,10 +162,14 @@ class _Solver:
         return np.maximum(np.where(beta < upper, offset, -np.inf), np.where(beta > lower, -offset, -np.inf))
 
     def _wanted_size(self, t: int) -> int:
-        """Room for the free variables, the violators and some near misses, growing at most fourfold a round."""
-        active = np.count_nonzero(self._urgency(t) >= 0)
+        """Room for the free variables, the violators and some near misses, growing at most fourfold a round.
+
+        The smaller the gap, the less the slopes will move, and the fewer misses are near.
+        """
+        urgency = self._urgency(t)
+        wanted = min(1.5 * np.count_nonzero(urgency >= 0), np.count_nonzero(urgency >= -0.2 * self.gaps[t]))
         ceiling = max(_FIRST_SET, 4 * int(np.count_nonzero(self.beta[t])))
-        return min(max(_FIRST_SET, int(1.5 * active)), ceiling, int(np.count_nonzero(self.problem.signs[t])))
+        return min(max(_FIRST_SET, int(wanted)), ceiling, int(np.count_nonzero(self.problem.signs[t])))
 
     def _working_set(self, t: int) -> np.ndarray:
         slope, beta, lower, upper = self.target(t)

@@ -75,7 +75,7 @@ def subtract_sparse(values: np.ndarray, frames: np.ndarray, changes: np.ndarray,
 
 
 def subtract_product(kernel: Kernel, left: np.ndarray, changes: np.ndarray, slopes: Sequence[np.ndarray]) -> None:
-    """`slopes -= changes @ K(left, left)` without storing the kernel. `changes` is (targets, frames), mostly zero."""
+    """`slopes -= changes @ K(left, left)` without storing the kernel. `changes` is (targets, frames)."""
     right, tiles = kernel.right(left), spans(len(left), _PRODUCT_TILE)
 
     def patch(job: tuple[int, int]) -> list[tuple[slice, np.ndarray]]:
@@ -86,9 +86,9 @@ def subtract_product(kernel: Kernel, left: np.ndarray, changes: np.ndarray, slop
         sums = {k: np.zeros(own.shape) for k, own in weights.items()}
         for i, j in ((i, j) for i in down for j in across if j <= i):
             tile = kernel.block(left[tiles[i]], right[tiles[j]])
-            subtract_sparse(tile, np.arange(tile.shape[0]), weights[i], sums[j], 0)
+            sums[j] -= weights[i] @ tile
             if i != j:
-                subtract_sparse(tile.T.copy(), np.arange(tile.shape[1]), weights[j], sums[i], 0)
+                sums[i] -= weights[j] @ tile.T
         return [(tiles[k], total) for k, total in sums.items()]
 
     corners = range(0, len(tiles), _PATCH)
