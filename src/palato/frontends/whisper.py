@@ -28,7 +28,8 @@ def _gelu(x: np.ndarray) -> np.ndarray:
     """In place, with erf as the tanh of a fitted odd polynomial: within 3e-5 of the exact function."""
     for rows in range(0, len(x), 32):  # A few rows at a time stay in the cache.
         part = x[rows : rows + 32]
-        square = np.minimum(part * part, np.float32(36))
+        square = part * part
+        square.clip(0, 36, out=square)
         inner = square * np.float32(-3.51516789e-4)
         inner += np.float32(3.70056460e-2)
         inner *= square
@@ -47,8 +48,13 @@ def _standardised(x: np.ndarray) -> np.ndarray:
     return centred
 
 
+def _by_input(weight: np.ndarray, bias: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """With a row of weights for each input, which BLAS packs faster."""
+    return np.ascontiguousarray(weight.T), bias
+
+
 def _affine(x: np.ndarray, layer: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
-    result = x @ layer[0].T
+    result = x @ layer[0]
     result += layer[1]
     return result
 
@@ -64,14 +70,15 @@ class Whisper:
             return weight * (tensors[f"{norm}.weight"] * scale), (bias + weight @ tensors[f"{norm}.bias"]) * scale
 
         self.positions = tensors["embed_positions.weight"]
-        self.convolutions = [(w.transpose(0, 2, 1).reshape(WIDTH, -1), b) for w, b in map(linear, ("conv1", "conv2"))]
+        self.convolutions = [(w.T.reshape(-1, WIDTH), b) for w, b in map(linear, ("conv1", "conv2"))]
         self.layers = []
         for at in (f"layers.{number}." for number in range(depth)):
             scales = {"q": float(np.log2(np.e)) / _HEAD**0.5, "k": 1.0, "v": 1.0}
             parts = [linear(f"{at}self_attn.{p}_proj", f"{at}self_attn_layer_norm", s) for p, s in scales.items()]
             attend = np.vstack([weight for weight, _ in parts]), np.concatenate([bias for _, bias in parts])
             widen = linear(f"{at}fc1", f"{at}final_layer_norm")
-            self.layers.append((attend, linear(f"{at}self_attn.out_proj"), widen, linear(f"{at}fc2")))
+            steps = attend, linear(f"{at}self_attn.out_proj"), widen, linear(f"{at}fc2")
+            self.layers.append([_by_input(*step) for step in steps])
 
     def states(self, features: np.ndarray) -> Iterator[np.ndarray]:
         """Each layer's output (frames / 2, 512) for scaled log-mel `features`. Row j is centred on frame 2 j."""
@@ -93,6 +100,6 @@ def _attention(projected: np.ndarray) -> np.ndarray:
         queries, keys, values = (projected[:, at + start : at + start + _HEAD] for at in (0, WIDTH, 2 * WIDTH))
         scores = queries @ keys.T
         scores -= scores.max(axis=1, keepdims=True)
-        np.exp2(np.maximum(scores, np.float32(-60), out=scores), out=scores)
+        np.exp2(scores.clip(-60, 0, out=scores), out=scores)  # NumPy's clip is three times as fast as its maximum.
         np.divide(scores @ values, scores @ ones, out=result[:, start : start + _HEAD])
     return result
