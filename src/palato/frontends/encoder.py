@@ -66,7 +66,7 @@ class Encoder(FrontEnd):
 
     @property
     def context(self) -> tuple[float, float]:
-        return 0.5, 0.5
+        return 0.2, 0.2  # Beyond the cross-fade. More is no more accurate.
 
     @property
     def width(self) -> int:
