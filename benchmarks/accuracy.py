@@ -8,6 +8,7 @@ of their own, on other speakers than they test.
 """
 
 import functools
+import itertools
 import sys
 from dataclasses import replace
 
@@ -142,38 +143,35 @@ def epg():
 
 
 @functools.cache
-def splits():
-    return {"English": split_corpus(corpus("timit")), "German": split_corpus(corpus("emodb"))}
+def split(name):
+    return split_corpus(corpus(name))
 
 
 @functools.cache
-def trained(recipe, language):
+def trained(recipe, name):
     recipe = palato.load_recipe(recipe)
     recipe = replace(recipe, max_frames=recipe.max_frames or 25_000)
     return palato.Model(
-        (fit_head(collect(Corpus(splits()[language].training), recipe, ["features"]), "features", recipe),)
+        (fit_head(collect(Corpus(split(name).training), recipe, ["features"]), "features", recipe),)
     )
 
 
 def papers():
-    for source in splits():
-        for target, split in splits().items():
-            scores = [
-                agreed(split.test, analyses(trained(recipe, source), split.test)) for recipe in ("macek2006", "default")
-            ]
-            ratio = (100 - scores[1][0]) / (100 - scores[0][0])
-            print(
-                f"{source} to {target}: macek2006 {scores[0][0]:.1f} / {scores[0][1]:.1f}, "
-                f"default {scores[1][0]:.1f} / {scores[1][1]:.1f}; errors {ratio:.2f}",
-                flush=True,
-            )
+    for source, target in (*itertools.product(("timit", "emodb"), repeat=2), ("librispeech", "librispeech")):
+        test = split(target).test
+        paper, ours = (agreed(test, analyses(trained(recipe, source), test)) for recipe in ("macek2006", "default"))
+        print(
+            f"{source} to {target}: macek2006 {paper[0]:.1f} / {paper[1]:.1f}, "
+            f"default {ours[0]:.1f} / {ours[1]:.1f}; errors {(100 - ours[0]) / (100 - paper[0]):.2f}",
+            flush=True,
+        )
 
 
 def hearing():
     """Lenited stops against plain ones, for a model that heard neither these speakers nor any German."""
     means = {True: [], False: []}
     for recording, result in zip(
-        corpus("emodb")[::2], analyses(trained("default", "English"), corpus("emodb")[::2]), strict=True
+        corpus("emodb")[::2], analyses(trained("default", "timit"), corpus("emodb")[::2]), strict=True
     ):
         for start, end, label in recording.annotation.phones:
             if label in ("B", "D", "G", "b", "d", "g"):
