@@ -151,9 +151,7 @@ def split(name):
 def trained(recipe, name):
     recipe = palato.load_recipe(recipe)
     recipe = replace(recipe, max_frames=recipe.max_frames or 25_000)
-    return palato.Model(
-        (fit_head(collect(Corpus(split(name).training), recipe, ["features"]), "features", recipe),)
-    )
+    return palato.Model((fit_head(collect(Corpus(split(name).training), recipe, ["features"]), "features", recipe),))
 
 
 def papers():
