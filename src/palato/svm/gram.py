@@ -6,13 +6,11 @@ import numpy as np
 
 from palato.machine import spans, stop_if_abandoned, threaded
 from palato.svm.kernels import Kernel
-from palato.svm.smo import Gram, compiled, subtract_rows
+from palato.svm.smo import Gram, compiled
 
 # A side that is no power of two keeps a tile's columns from competing for the same lines of the cache.
 _TILE, _PRODUCT_TILE = 400, 832
 _PATCH = 8
-# So many rows of a strip stay in the cache while every target takes its own from them.
-STRIP, _STRIP_ROWS = 2048, 128
 _LEVELS = 65535
 # The standard deviation of rounding a value in [0, 1] to one of the levels.
 ROUNDING = 1 / _LEVELS / 12**0.5
@@ -59,19 +57,6 @@ def build(kernel: Kernel, left: np.ndarray, room: np.ndarray) -> Gram:
     for _ in threaded(fill, range(len(tiles))):
         pass
     return Gram(values, 1 / scale, (values.diagonal() * real(1 / scale)).astype(real))
-
-
-@compiled
-def subtract_sparse(values: np.ndarray, frames: np.ndarray, changes: np.ndarray, slope: np.ndarray, first: int) -> None:
-    """`slope -= changes @ values[frames]` in a strip of columns from `first`. `changes` is mostly zero."""
-    rows, weights = np.empty(_STRIP_ROWS, np.int64), np.empty(_STRIP_ROWS, changes.dtype)
-    for top in range(0, len(frames), _STRIP_ROWS):
-        for t in range(len(changes)):
-            count = 0
-            for k in range(top, min(top + _STRIP_ROWS, len(frames))):
-                rows[count], weights[count] = frames[k], changes[t, k]
-                count += changes[t, k] != 0
-            subtract_rows(values, rows[:count], weights, first, slope[t, first : first + STRIP])
 
 
 def subtract_product(kernel: Kernel, left: np.ndarray, changes: np.ndarray, slopes: Sequence[np.ndarray]) -> None:

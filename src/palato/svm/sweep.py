@@ -16,6 +16,23 @@ from palato.svm.problem import Problem
 
 _BLOCK = 2048
 _BLOCK_GAP = 1.2
+# So many rows of a strip stay in the cache while every target takes its own from them.
+_STRIP, _STRIP_ROWS = 2048, 128
+
+
+@smo.compiled
+def _subtract_sparse(
+    values: np.ndarray, frames: np.ndarray, changes: np.ndarray, slope: np.ndarray, first: int
+) -> None:
+    """`slope -= changes @ values[frames]` in a strip of columns from `first`. `changes` is mostly zero."""
+    rows, weights = np.empty(_STRIP_ROWS, np.int64), np.empty(_STRIP_ROWS, changes.dtype)
+    for top in range(0, len(frames), _STRIP_ROWS):
+        for t in range(len(changes)):
+            count = 0
+            for k in range(top, min(top + _STRIP_ROWS, len(frames))):
+                rows[count], weights[count] = frames[k], changes[t, k]
+                count += changes[t, k] != 0
+            smo.subtract_rows(values, rows[:count], weights, first, slope[t, first : first + _STRIP])
 
 
 def swept(
@@ -36,10 +53,6 @@ def swept(
         job = functools.partial(solve, gram.build(kernel, left[frames], room), frames)
         beta[:, frames] = found = np.array(list(threaded(job, range(len(problem)))))
         changes = (found * shared.unit).astype(left.dtype)
-        list(
-            threaded(
-                functools.partial(gram.subtract_sparse, shared.values, frames, changes, slope),
-                range(0, len(left), gram.STRIP),
-            )
-        )
+        subtract = functools.partial(_subtract_sparse, shared.values, frames, changes, slope)
+        list(threaded(subtract, range(0, len(left), _STRIP)))
     return slope, beta
