@@ -15,6 +15,11 @@ TUNING_SPEAKERS = ("dr1-fvmh0", "dr3-madc0", "dr6-mbma1")
 TUNING_LANGUAGES = ("ace", "bfd", "bwr", "dag", "eus", "gwx", "idu", "lad", "njm")
 
 
+def held_out_speakers():
+    """The quarter of speechocean's speakers that nothing is trained or tuned on."""
+    return sorted(path.name for path in (DATA / "speechocean").iterdir() if path.is_dir())[3::4]
+
+
 def _table(name):
     with (DATA / name).open(encoding="utf-8") as file:
         return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
