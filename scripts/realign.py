@@ -15,8 +15,9 @@ from palato.formats.labels import Interval
 from palato.frontends import Cepstra
 from palato.frontends.blocks import all_rows
 from palato.machine import threaded
-from palato.model.projection import learn_projection, project
+from palato.model.head import project
 from palato.training.examples import sound_of
+from palato.training.projection import learn_projection
 
 NARROW = Cepstra(window_ms=15, frames_before=0)
 REACH, SHORTEST, PULL = 10, 3, 0.3

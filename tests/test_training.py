@@ -140,7 +140,7 @@ def test_bad_model_files_get_a_clear_message(model_file, tmp_path):
     cases = {
         "truncated": content[:-100],
         "not a palato model": safetensors.numpy.save({"a": np.zeros(2)}),
-        "newer palato": content.replace(b'format_version\\": 1', b'format_version\\": 2'),
+        "newer palato": content.replace(b'format_version\\": 2', b'format_version\\": 3'),
         "damaged": content.replace(b'coefficients\\": 19', b'coefficients\\": 12'),
         "not a palato": b"\x80\x04cos\nsystem\n.",
     }
@@ -169,3 +169,13 @@ def test_a_version_1_file_opens_whole(speech):
     assert np.allclose(
         np.c_[result.log_odds, result.unfamiliar][::40], np.load(FIXTURES / "model-v1-output.npy"), atol=0.02
     )
+
+
+def test_a_head_of_a_new_kind_is_kept(tmp_path, speech):
+    light = palato.load_model("light")
+    head = replace(light.head("speech"), task="laughter", targets=("laughing",))
+    palato.Model((head, *light.heads)).save(tmp_path / "m")
+    model = palato.load_model(tmp_path / "m")
+    log_odds = model.log_odds(speech)
+    assert model.targets[model.columns["laughter"]] == ("laughing",)
+    assert np.array_equal(log_odds[:, model.columns["laughter"]], log_odds[:, model.columns["speech"]])

@@ -14,8 +14,8 @@ from palato.formats.audio import open_audio
 from palato.formats.epg import Epg, read_epg
 from palato.formats.labels import Clock
 from palato.phones.alphabets import SILENCE, Alphabet
+from palato.tasks import trainable_task
 
-TASKS = ("features", "epg", "typical-palate", "speech")
 MOST_UNKNOWN = 0.02
 _LISTED = 10
 _log = logging.getLogger("palato")
@@ -73,8 +73,7 @@ def load_corpus(folders: PathLike | Sequence[PathLike], task: str, reading: Read
 
     Each folder has its own alphabet.
     """
-    if task not in TASKS:
-        raise PalatoError(f"no task is named {task!r}; choose from {', '.join(TASKS)}")
+    needed = trainable_task(task).learns_from
     reading, corpus = reading or Reading(), Corpus([])
     phone_map, seen = read_phone_map(reading), set()
     for folder in as_list(folders):
@@ -94,7 +93,6 @@ def load_corpus(folders: PathLike | Sequence[PathLike], task: str, reading: Read
                     bare.append(entry.path)
             except (PalatoError, OSError) as error:
                 corpus.skip(error)
-        needed = "an EPG file" if task == "epg" else "phone labels"
         if not recordings and (bare or len(corpus.skipped) > before):
             raise PalatoError(f"{folder}: no usable recording has {needed} of the same name beside it")
         with naming(folder):

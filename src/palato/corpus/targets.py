@@ -12,6 +12,7 @@ from palato.palate.layout import ELECTRODES
 from palato.palate.typical import typical_contacts
 from palato.phones.alphabets import SILENCE, UNTRANSCRIBED, Phone, is_pause
 from palato.phones.features import FEATURES
+from palato.tasks import TASKS
 
 # The speech head can miss a silent closure at the edge of speech, so 120 ms around what it finds is kept.
 _CLOSURE_FRAMES = 12
@@ -26,7 +27,7 @@ def target_names(task: str, recordings: Sequence[Recording]) -> tuple[str, ...]:
                 f"the phone map's feature {min(taken)!r} has the name of another column of results; rename it"
             )
         return (*FEATURES, *own)
-    return ("speech",) if task == "speech" else ELECTRODES
+    return TASKS[task].targets
 
 
 def frame_labels(recording: Recording, times: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """A head: everything between a front end's rows and the log-odds of one task's targets."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,9 +8,21 @@ import numpy as np
 
 from palato import timebase
 from palato.model.familiarity import Familiarity
-from palato.model.projection import Layers, project
 from palato.model.recipe import Recipe
 from palato.svm.machines import Machines
+from palato.tasks import task_named
+
+Layers = Sequence[tuple[np.ndarray, np.ndarray]]
+
+
+def project(layers: Layers, rows: np.ndarray) -> np.ndarray:
+    """Through (weight, bias) layers, all but the last rectified."""
+    for number, (weight, bias) in enumerate(layers, 1):
+        rows = rows @ weight
+        rows += bias
+        if number < len(layers):
+            np.maximum(rows, 0, out=rows)
+    return rows
 
 
 @dataclass(frozen=True)
@@ -33,6 +45,7 @@ class Mapper:
 @dataclass(frozen=True)
 class Head:
     """`groups` pairs machines with the places of their targets; there is one group unless targets differ in gamma.
+    A head with no groups gives its projection's outputs as they are.
 
     `slopes` (2, targets) turn negative and positive decision values into log-odds, so a probability of 0.5 is always
     the machine's own boundary. `seen` holds a hash of each training recording's sound.
@@ -50,8 +63,8 @@ class Head:
 
     @property
     def role(self) -> str:
-        """A model has one head in each role: "speech", "features" or "palate"."""
-        return "palate" if self.task in ("epg", "typical-palate") else self.task
+        """A model has one head in each role, such as "speech", "features", "palate" or "phones"."""
+        return task_named(self.task).role
 
     @property
     def smoothing(self) -> float:
@@ -61,6 +74,8 @@ class Head:
     def decide(self, rows: np.ndarray) -> np.ndarray:
         """Unsmoothed decision values, float32 (frames, targets)."""
         inputs = self.mapper(rows)
+        if not self.groups:
+            return inputs
         values = np.empty((len(rows), len(self.targets)), np.float32)
         for machines, places in self.groups:
             values[:, places] = machines.decide(inputs)

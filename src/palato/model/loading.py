@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
-from palato.errors import PalatoError
+from palato.errors import PalatoError, naming
+from palato.formats.files import digest
 from palato.model.model import Model
-from palato.model.storage import read_model
+from palato.model.storage import read_heads
 
 FOLDER = Path(__file__).parent / "bundled"
 BUNDLED = ("default", "light")
@@ -17,7 +18,8 @@ ModelSource = str | PathLike[str] | Model
 
 @functools.lru_cache(maxsize=8)
 def _read(path: Path, _version: tuple[int, int]) -> Model:
-    return read_model(path)
+    with naming(path):
+        return Model(read_heads(path), f"{path.stem}@{digest(path)[:8]}")
 
 
 def load_model(source: ModelSource | Sequence[ModelSource] = "default") -> Model:
@@ -37,11 +39,11 @@ def load_model(source: ModelSource | Sequence[ModelSource] = "default") -> Model
 
 def light_hearing() -> Model:
     """`light`'s speech and typical palate, which find the speech beside measured EPG and check its timing."""
-    return Model(tuple(head for head in load_model("light").heads if head.role != "features"))
+    return load_model("light").only("speech", "palate")
 
 
 def with_speech(model: Model) -> Model:
     """The model with `light`'s speech head, if it has none of its own."""
     if model.head("speech"):
         return model
-    return Model((*(head for head in load_model("light").heads if head.role == "speech"), *model.heads), model.name)
+    return Model((*load_model("light").only("speech").heads, *model.heads), model.name)

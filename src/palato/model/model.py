@@ -4,6 +4,7 @@ import functools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from os import PathLike
+from pathlib import Path
 
 import numpy as np
 
@@ -11,9 +12,11 @@ from palato import timebase
 from palato.frontends import FrontEnd
 from palato.frontends.blocks import Clip, Cutter, context_of, stream, whole_grains
 from palato.model.head import Head
-from palato.palate.layout import ESTIMATED, TYPICAL
+from palato.model.storage import write_heads
+from palato.tasks import task_named
 
-_ROLES = ("speech", "features", "palate")
+# Heads in these roles come first, in this order.
+_FIRST_ROLES = ("speech", "features", "palate")
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,16 +28,15 @@ class Model:
 
     def __post_init__(self) -> None:
         latest = {head.role: head for head in self.heads}
-        object.__setattr__(self, "heads", tuple(latest[role] for role in _ROLES if role in latest))
+        roles = dict.fromkeys([*_FIRST_ROLES, *latest])
+        object.__setattr__(self, "heads", tuple(latest[role] for role in roles if role in latest))
 
     def __repr__(self) -> str:
         return f"<palato.Model {self.name}: {', '.join(head.task for head in self.heads)}>"
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one safetensors file. An earlier model at `path` is replaced; any other file is not."""
-        from palato.model.storage import save_model
-
-        save_model(self, path)
+        write_heads(self.heads, Path(path))
 
     def head(self, role: str) -> Head | None:
         return next((head for head in self.heads if head.role == role), None)
@@ -43,11 +45,24 @@ class Model:
     def targets(self) -> tuple[str, ...]:
         return tuple(target for head in self.heads for target in head.targets)
 
+    @functools.cached_property
+    def columns(self) -> dict[str, slice]:
+        """Where each role's targets lie in the rows that `run` and `compute` give."""
+        columns, start = {}, 0
+        for head in self.heads:
+            columns[head.role] = slice(start, start + len(head.targets))
+            start += len(head.targets)
+        return columns
+
+    def only(self, *roles: str) -> "Model":
+        """The same model with just the heads in these roles."""
+        return Model(tuple(head for head in self.heads if head.role in roles), self.name)
+
     @property
     def palate(self) -> str:
         """The kind of palate that the model estimates; empty without one."""
         head = self.head("palate")
-        return "" if head is None else TYPICAL if head.task == "typical-palate" else ESTIMATED
+        return task_named(head.task).palate if head else ""
 
     @functools.cached_property
     def front_ends(self) -> list[FrontEnd]:

@@ -1,9 +1,8 @@
 """The model file: safetensors, with everything that is not an array as JSON in its metadata. Loading runs no code."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +10,20 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from palato.errors import PalatoError, naming
-from palato.formats.files import atomic, digest
+from palato.errors import PalatoError
+from palato.formats.files import atomic
 from palato.model.familiarity import Familiarity
 from palato.model.head import Head, Mapper
-from palato.model.model import Model
 from palato.model.recipe import Recipe
 from palato.svm.kernels import KERNELS, Kernel
 from palato.svm.machines import Machines
+from palato.tasks import task_named
 
-FORMAT_VERSION = 1
+# Version 2 added kinds of head and front end. A file of version 1 reads as it is.
+FORMAT_VERSION = 2
 _KEY = "palato"
-_TASKS = ("speech", "features", "epg", "typical-palate")
+_HIGHEST_DEGREE = 10
+_DAMAGE = (safetensors.SafetensorError, ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
 def _is_model(path: Path) -> bool:
@@ -39,16 +40,16 @@ def check_destination(path: Path) -> None:
         raise PalatoError(f"{path}: exists and is not a palato model; choose another name")
 
 
-def save_model(model: Model, path: str | PathLike[str]) -> None:
-    check_destination(Path(path))
+def write_heads(heads: Sequence[Head], path: Path) -> None:
+    check_destination(path)
     tensors: dict[str, np.ndarray] = {}
-    for number, head in enumerate(model.heads):
+    for number, head in enumerate(heads):
         for name, array in _arrays(head).items():
             with np.errstate(over="ignore"):
                 is_short = array.dtype == np.float32 and np.array_equal(array.astype(np.float16), array)
             tensors[f"{number}.{name}"] = np.ascontiguousarray(array, np.float16 if is_short else None)
-    document = {"format_version": FORMAT_VERSION, "heads": [_description(head) for head in model.heads]}
-    with atomic(Path(path)) as draft:
+    document = {"format_version": FORMAT_VERSION, "heads": [_description(head) for head in heads]}
+    with atomic(path) as draft:
         draft.write_bytes(safetensors.numpy.save(tensors, {_KEY: json.dumps(document)}))
 
 
@@ -76,35 +77,27 @@ def _description(head: Head) -> dict[str, Any]:
     }
 
 
-def read_model(path: Path) -> Model:
-    with naming(path):
-        fingerprint = digest(path)
-        try:
-            with safetensors.safe_open(path, "np") as file:
-                if _KEY not in (metadata := file.metadata() or {}):
-                    raise PalatoError("a safetensors file, but not a palato model")
-                document = json.loads(metadata[_KEY])
-                if document["format_version"] > FORMAT_VERSION:
-                    raise PalatoError(
-                        f"a newer palato wrote this model (format {document['format_version']}; this one reads up to "
-                        f"{FORMAT_VERSION}), so upgrade palato"
-                    )
-                heads = [_head(entry, _reader(file, number)) for number, entry in enumerate(document["heads"])]
-                model = Model(tuple(heads), f"{path.stem}@{fingerprint[:8]}")
-                if len(set(model.targets)) != len(model.targets) or not model.hop:
-                    raise KeyError("targets")
-                return model
-        except PalatoError:
-            raise
-        except (
-            safetensors.SafetensorError,
-            ValueError,
-            LookupError,
-            TypeError,
-            AttributeError,
-            RecursionError,
-        ) as error:
-            raise PalatoError("not a palato model, or one that is truncated or damaged") from error
+def read_heads(path: Path) -> tuple[Head, ...]:
+    try:
+        with safetensors.safe_open(path, "np") as file:
+            if _KEY not in (metadata := file.metadata() or {}):
+                raise PalatoError("a safetensors file, but not a palato model")
+            document = json.loads(metadata[_KEY])
+            if document["format_version"] > FORMAT_VERSION:
+                raise PalatoError(
+                    f"a newer palato wrote this model (format {document['format_version']}; this one reads up to "
+                    f"{FORMAT_VERSION}), so upgrade palato"
+                )
+            heads = tuple(_head(entry, _reader(file, number)) for number, entry in enumerate(document["heads"]))
+            # A phone's traits are no columns of results, so they may share a feature's name.
+            columns = [target for head in heads if head.role != "phones" for target in head.targets]
+            if not heads or len(set(columns)) != len(columns):
+                raise KeyError("targets")
+            return heads
+    except PalatoError:
+        raise
+    except _DAMAGE as error:
+        raise PalatoError("not a palato model, or one that is truncated or damaged") from error
 
 
 def _reader(file: Any, head: int) -> Callable[[str], np.ndarray]:
@@ -145,12 +138,17 @@ def _head(entry: dict[str, Any], array: Callable[[str], np.ndarray]) -> Head:
 
 def _try_out(head: Head) -> None:
     """Raise here, not in the middle of a batch, if the parts do not fit together."""
-    places = sorted(place for _, group in head.groups for place in group.tolist())
-    is_known = all(machines.kernel.name in KERNELS and machines.kernel.degree <= 10 for machines, _ in head.groups)
-    size = {"speech": 1, "palate": 62}.get(head.role, len(head.targets))
-    if head.task not in _TASKS or not is_known or places != list(range(size)) or size != len(head.targets):
+    task = task_named(head.task)
+    if not task.is_open and head.targets != task.targets:
         raise ValueError("targets")
+    places = sorted(place for _, group in head.groups for place in group.tolist())
+    if head.groups and places != list(range(len(head.targets))):
+        raise ValueError("places")
+    for machines, _ in head.groups:
+        if machines.kernel.name not in KERNELS or machines.kernel.degree > _HIGHEST_DEGREE:
+            raise ValueError("kernel")
     row = np.zeros((1, head.recipe.front_end.width), np.float32)
-    head.log_odds(row)
+    if head.log_odds(row).shape != (1, len(head.targets)):
+        raise ValueError("outputs")
     if head.familiarity:
         head.familiarity.distance(row)

@@ -16,7 +16,6 @@ from palato.machine import spans, threaded
 from palato.model.familiarity import Familiarity
 from palato.model.head import Head, Mapper
 from palato.model.model import Model
-from palato.model.projection import learn_projection
 from palato.model.recipe import Recipe
 from palato.scores import Counts
 from palato.svm.fitting import fit
@@ -25,6 +24,7 @@ from palato.svm.machines import Machines
 from palato.svm.problem import Problem
 from palato.training.calibration import USUAL_SLOPE, fit_slopes
 from palato.training.examples import Examples, hear_speech, sound_of
+from palato.training.projection import learn_projection
 from palato.workers import Workers
 
 _SAMPLE = 20_000

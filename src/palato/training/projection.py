@@ -1,4 +1,4 @@
-"""A learned projection: rectified layers that turn a front end's wide rows into a few inputs that suit the targets.
+"""Learning a projection: rectified layers that turn a front end's wide rows into a few inputs that suit the targets.
 
 It is fitted by Adam on the targets' cross-entropy, through an output layer that is then dropped for the SVMs.
 """
@@ -10,21 +10,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from palato.machine import spans, threaded
-
-Layers = Sequence[tuple[np.ndarray, np.ndarray]]
+from palato.model.head import Layers
 
 _BATCH, _SHARDS = 1024, 2
 _RATE, _DECAY = 3e-3, 0.1
-
-
-def project(layers: Layers, rows: np.ndarray) -> np.ndarray:
-    """Through (weight, bias) layers, all but the last rectified."""
-    for number, (weight, bias) in enumerate(layers, 1):
-        rows = rows @ weight
-        rows += bias
-        if number < len(layers):
-            np.maximum(rows, 0, out=rows)
-    return rows
 
 
 def _gradients(layers: Layers, rows: np.ndarray, Y: np.ndarray, masks: Sequence[np.ndarray]) -> list[np.ndarray]:
