@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +9,7 @@ import pytest
 import soundfile
 from hypothesis import HealthCheck, settings
 
-from palato.batch.run import SAMPLE
+from palato import SAMPLE
 from palato.cli import main
 from palato.corpus.augment import faster
 from palato.formats import ssff
@@ -21,14 +22,27 @@ settings.register_profile(
 settings.load_profile("quick")
 
 FIXTURES = Path(__file__).parent / "data"
+LIGHT = ("--model", "light")
 COMMAND = [sys.executable, "-m", "palato"]
+
+
+def missing(what):
+    """Skip a test for lack of data or a program. In CI nothing may be missing, so there it fails."""
+    if os.environ.get("CI"):
+        pytest.fail(what)
+    pytest.skip(what)
+
+
+def needs_program(name):
+    if not shutil.which(name):
+        missing(f"{name} is not installed")
 
 
 @pytest.fixture(scope="session")
 def data():
     folder = Path(os.environ.get("PALATO_DATA", "no data"))
     if not folder.is_dir():
-        pytest.skip("PALATO_DATA names no folder")
+        missing("PALATO_DATA names no folder")
     return folder.resolve()
 
 
@@ -46,9 +60,7 @@ def encoder():
     try:
         load_model("default").prepare()
     except PalatoError as error:
-        if os.environ.get("CI"):
-            raise
-        pytest.skip(str(error))
+        missing(str(error))
 
 
 @pytest.fixture

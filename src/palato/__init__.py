@@ -1,12 +1,13 @@
 """Estimated tongue-palate contact and articulatory features from a plain recording."""
 
 import importlib
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from palato.analysis import analyze, measure
     from palato.analysis.live import Stream
     from palato.analysis.result import Analysis
+    from palato.calls import analyze, measure
     from palato.errors import PalatoError
     from palato.evaluation import evaluate
     from palato.model.loading import load_model
@@ -16,7 +17,9 @@ if TYPE_CHECKING:
     from palato.tuning import tune
 
 __version__ = "0.1.0"
+SAMPLE = Path(__file__).parent / "data" / "sample.flac"
 __all__ = [
+    "SAMPLE",
     "Analysis",
     "Model",
     "PalatoError",
@@ -33,7 +36,7 @@ __all__ = [
 
 # Loaded on first use, so that `palato --help` and analysis do not wait for the training libraries.
 _HOMES = {
-    "analysis": ("analyze", "measure"),
+    "calls": ("analyze", "measure"),
     "analysis.live": ("Stream",),
     "analysis.result": ("Analysis",),
     "errors": ("PalatoError",),

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from palato.analysis.result import Analysis
+from palato.analysis.parts import Part
+from palato.analysis.result import LOG_ODDS, Analysis
 from palato.corpus.annotation import Annotation
 from palato.errors import PalatoError, naming
 from palato.formats import ssff, tables
@@ -15,27 +16,37 @@ from palato.formats.labels import Interval, Tier
 from palato.formats.labels.textgrid import write_textgrid
 from palato.machine import spans
 from palato.model.head import probability
-from palato.palate.layout import EXPLANATIONS, MEASURED
+from palato.palate.layout import ELECTRODES, EXPLANATIONS, MEASURED
 from palato.timebase import runs
 
 FRAMES, DESCRIPTION = ".frames.csv", ".palato.json"
+_ROWS_AT_ONCE = 500
+_DECIMALS, _INDEX_DECIMALS = 3, 6
+# No probability is rounded to 0.500, so a cut at 0.5 gives a reader the contacts behind the indices.
+_LEAST_ODDS = 0.003
 
 
 def write_frames(path: Path, analysis: Analysis, *, log_odds: bool = False) -> None:
     """Measured EPG without its sound has an empty `speech` column."""
-    has_speech = "speech" in analysis.targets
-    features = [analysis.targets.index(name) for name in analysis.features] if log_odds else []
-    names = ["time", *["speech"] * (not has_speech), *analysis.columns[1:]]
+    names = list(analysis.columns)
+    if not analysis.speech:
+        names.insert(1, "speech")
+    if log_odds:
+        names += [name + LOG_ODDS for name in analysis.features]
     with path.open("wb") as file:
-        file.write(tables.header_line([*names, *(f"{analysis.targets[k]}_log_odds" for k in features)]).encode())
-        for part in spans(len(analysis), 500):
-            odds = analysis.log_odds[part]
-            # No probability is rounded to 0.500, so a cut at 0.5 gives a reader the contacts behind the indices.
-            shares = probability(np.where(odds > 0, np.maximum(odds, 0.003), np.minimum(odds, -0.003)))
-            rest = [] if analysis.unfamiliar is None else [(analysis.unfamiliar[part, None], 3)]
-            blank = np.full((len(odds), int(not has_speech)), np.nan)
-            blocks = [(blank, 3), (shares, 3), (analysis.indices[part], 6), *rest, (odds[:, features], 3)]
-            tables.write_numbers(file, analysis.times[part], *blocks)
+        file.write(tables.header_line(names).encode())
+        for frames in spans(len(analysis), _ROWS_AT_ONCE):
+            own = analysis.part(frames)
+            odds = own.log_odds
+            shares = probability(np.where(odds > 0, np.maximum(odds, _LEAST_ODDS), np.minimum(odds, -_LEAST_ODDS)))
+            blocks = [(shares, _DECIMALS), (own.indices, _INDEX_DECIMALS)]
+            if not own.speech:
+                blocks.insert(0, (np.full((len(own), 1), np.nan), _DECIMALS))
+            if own.unfamiliar is not None:
+                blocks.append((own.unfamiliar[:, None], _DECIMALS))
+            if log_odds:
+                blocks.append((own.features.log_odds, _DECIMALS))
+            tables.write_numbers(file, own.times, *blocks)
 
 
 def write_description(path: Path, analysis: Analysis, phones: Sequence[Interval], alphabet: str | None) -> None:
@@ -45,7 +56,7 @@ def write_description(path: Path, analysis: Analysis, phones: Sequence[Interval]
         "palate": analysis.palate,
         "about_the_palate": EXPLANATIONS.get(analysis.palate),
         "step": analysis.step,
-        "targets": analysis.targets,
+        "targets": [*analysis.speech, *analysis.features, *analysis.electrodes],
         "flags": analysis.flags,
         "alphabet": alphabet,
         "phones": phones,
@@ -67,18 +78,22 @@ def read_result(frames: Path) -> tuple[Analysis, list[Interval], str | None]:
                 names = [name.strip('"') for name in file.readline().rstrip("\n").split(",")]
                 wanted = ["time", *document["targets"], *["unfamiliar"] * ("unfamiliar" in names)]
                 values = np.loadtxt(file, delimiter=",", usecols=[names.index(name) for name in wanted], ndmin=2)
-            shares = values[:, 1 : 1 + len(document["targets"])].astype(np.float32)
-            with np.errstate(divide="ignore"):
-                log_odds = np.log(shares) - np.log1p(-shares)
+            columns = dict(zip(wanted, values.T, strict=True))
+
+            def part(names: Sequence[str]) -> Part:
+                return Part.from_probabilities(tuple(names), values[:, [wanted.index(name) for name in names]])
+
+            targets = document["targets"]
             analysis = Analysis(
-                values[:, 0],
+                columns["time"],
                 document["step"],
-                tuple(document["targets"]),
-                log_odds,
                 document["model"],
+                part([name for name in targets if name == "speech"]),
+                part([name for name in targets if name != "speech" and name not in ELECTRODES]),
+                part([name for name in targets if name in ELECTRODES]),
                 document["palate"],
-                values[:, -1] if "unfamiliar" in names else None,
-                document["flags"],
+                columns.get("unfamiliar"),
+                flags=document["flags"],
             )
             return analysis, [Interval(*phone) for phone in document["phones"]], document["alphabet"]
         except (ValueError, LookupError, TypeError) as error:
@@ -94,7 +109,7 @@ def write_tiers(path: Path, analysis: Analysis, annotation: Annotation, seconds:
         intervals = [Interval(edges[a], edges[b], labels[codes[a]]) for a, b in zip(*runs(codes), strict=True)]
         return Tier(f"{name} (palato)" if name in taken else name, intervals)
 
-    ours = [tier("speech", analysis.is_speech.astype(int), ["", "speech"])] * ("speech" in analysis.targets)
+    ours = [tier("speech", analysis.is_speech.astype(int), ["", "speech"])] if analysis.speech else []
     for name in analysis.features:
         values = analysis.applicable(name)
         ours.append(tier(name, (values > 0.5) + 2 * (values <= 0.5), ["", "+", "-"]))
@@ -108,7 +123,7 @@ def write_tiers(path: Path, analysis: Analysis, annotation: Annotation, seconds:
 def write_tracks(path: Path, analysis: Analysis) -> None:
     """A track for speech, each feature and each index, and the palate in EMU's 8 bytes. Undefined indices are 0."""
     mark = "" if analysis.palate == MEASURED else "_estimated"
-    names = [name for name in analysis.targets if name == "speech" or name in analysis.features]
+    names = [*analysis.speech, *analysis.features]
     columns = {"_".join(name.split()): analysis[name] for name in names}
     if analysis.palate:
         columns[f"epg{mark}"] = contacts_to_bytes(analysis.contacts & analysis.is_drawn[:, None])

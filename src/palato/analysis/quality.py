@@ -1,32 +1,73 @@
 """Flags for recordings on which estimates deserve less trust."""
 
+import hashlib
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 
 from palato.analysis.result import Analysis
-from palato.timebase import frame_times, nearest_frame
+from palato.frontends.spectra import loudness
+from palato.model.model import Model
+from palato.timebase import RATE, frame_times, nearest_frame
 
-_CLIPPED = 0.002
-_NOISY_DB = 15
-_SHORTEST = 100  # Frames; a single word may have no pause in which to hear the noise.
+TRAINED_ON = "trained on: the model learned from this recording, so its values look better than a new one's would"
+
+_LEVEL_SAMPLES = RATE // 100
+_CLIPPED_SHARE = 0.002
 _DIGITAL_SILENCE_DB = -120
+_SHORTEST_SECONDS = 1.0  # A single word is too little to judge by.
+_NOISY_DB = 15
+_LOUD_SPEECH_PERCENTILE, _BACKGROUND_PERCENTILE = 90, 5
+_LOUD_WITHIN_DB = 10
+_UNFAMILIAR_SHARE = 0.3
 
 
-def flags(analysis: Analysis, levels: np.ndarray, clipped_share: float) -> list[str]:
-    """`levels` is the loudness in dB of each 10 ms."""
-    found = []
-    level = levels[nearest_frame(frame_times(len(levels), 0.01), analysis.times)]
-    is_speech = analysis.is_speech
-    if clipped_share > _CLIPPED:
-        found.append(f"clipped: {clipped_share:.1%} of the samples are at the recording's peak")
-    if not is_speech.any():
-        return [*found, "no speech was found: this is silence, noise, music or another sound"]
-    sounding = np.sort(level[level > _DIGITAL_SILENCE_DB])
-    if len(sounding) < _SHORTEST:
+class Meter:
+    """Listens to a sound on its way to the model, so that it is read only once."""
+
+    def __init__(self) -> None:
+        self._levels: list[np.ndarray] = []
+        self._hash = hashlib.blake2b(digest_size=8)
+
+    def passing(self, blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        rest = np.zeros(0, np.float32)
+        for block in blocks:
+            self._hash.update(block.data)
+            rest = np.concatenate([rest, block])
+            if whole := len(rest) - len(rest) % _LEVEL_SAMPLES:
+                self._levels.append(loudness(rest[:whole]))
+                rest = rest[whole:]
+            yield block
+        if not self._levels:
+            self._levels.append(loudness(rest))
+
+    def flags(self, analysis: Analysis, model: Model, clipped_share: float) -> list[str]:
+        """A line for each thing that is amiss, once the whole sound has passed."""
+        found = []
+        if clipped_share > _CLIPPED_SHARE:
+            found.append(f"clipped: {clipped_share:.1%} of the samples are at the recording's peak")
+        levels = np.concatenate(self._levels)
+        levels = levels[nearest_frame(frame_times(len(levels), _LEVEL_SAMPLES / RATE), analysis.times)]
+        found += _hearing_flags(analysis, levels)
+        identity = np.uint64(int.from_bytes(self._hash.digest()))
+        if any(identity in head.seen for head in model.heads if head.role != "speech"):
+            found.append(TRAINED_ON)
         return found
-    top = np.sort(level[is_speech])[int(0.9 * is_speech.sum())]
-    if (clearance := top - sounding[len(sounding) // 20]) < _NOISY_DB:
-        found.append(f"very noisy: the speech is only about {max(clearance, 0):.0f} dB above the background")
-    is_loud = level > sounding[int(0.9 * len(sounding))] - 10
-    if (odd := (analysis.is_unfamiliar | ~is_speech)[is_loud].mean()) > 0.3:
-        found.append(f"unfamiliar: {odd:.0%} of the loud frames are unlike the training speech, as music or noise is")
-    return found
+
+
+def _hearing_flags(analysis: Analysis, levels: np.ndarray) -> Iterator[str]:
+    """`levels` is each frame's loudness in dB."""
+    is_speech, is_sounding = analysis.is_speech, levels > _DIGITAL_SILENCE_DB
+    if not is_speech.any():
+        yield "no speech was found: this is silence, noise, music or another sound"
+        return
+    if is_sounding.sum() * analysis.step < _SHORTEST_SECONDS:
+        return
+    loud_speech = np.percentile(levels[is_speech], _LOUD_SPEECH_PERCENTILE)
+    clearance = loud_speech - np.percentile(levels[is_sounding], _BACKGROUND_PERCENTILE)
+    if clearance < _NOISY_DB:
+        yield f"very noisy: the speech is only about {max(clearance, 0):.0f} dB above the background"
+    is_loud = levels > loud_speech - _LOUD_WITHIN_DB
+    odd = (analysis.is_unfamiliar | ~is_speech)[is_loud].mean()
+    if odd > _UNFAMILIAR_SHARE:
+        yield f"unfamiliar: {odd:.0%} of the loud frames are unlike the training speech, as music or noise is"

@@ -1,57 +1,112 @@
-"""What is known of one recording, frame by frame: the same record for an estimate and for measured EPG."""
+"""What is known of one recording: the same record for an estimate and for measured EPG."""
 
 import functools
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from palato.analysis.parts import Part
+from palato.analysis.tiers import Tiers
 from palato.machine import spans
-from palato.model.head import probability
 from palato.palate.indices import INDICES, UNKNOWN_TO_TYPICAL, indices
-from palato.palate.layout import ELECTRODES, MEASURED, TYPICAL
+from palato.palate.layout import MEASURED, TYPICAL
 from palato.phones.features import applies
 from palato.timebase import first_frame_from, nearest_frame, smooth
+
+if TYPE_CHECKING:
+    from palato.analysis.table import Table
+    from palato.decoding import Evidence
 
 # 95% of held-out speech lies under a distance of 1. Stretches are called unfamiliar well beyond that.
 UNFAMILIAR = 1.15
 _STRETCH_SECONDS = 0.08
+_FRAMES_AT_ONCE = 8192
+LOG_ODDS = "_log_odds"
+# The role of the head that serves the decoder, and is no part of the frames table.
+PHONES = "phones"
 
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
-    """Frames of one recording. `result["nasal"]` is a column of the frames table, and `result.columns` lists them.
+    """The frames of one recording, with its words and phones.
 
-    `log_odds` is (frames, targets), infinite for measured contact. `unfamiliar` is each frame's distance from the
-    training data. `palate` says what kind the palate is, and `flags` what may be wrong with the recording.
+    `result["nasal"]` is a column of the frames table, of shape (frames,), and `result.columns` lists them.
+    `result["nasal_log_odds"]` gives a probability's log-odds.
+
+    Attributes:
+        times: (frames,) each frame's centre, in seconds.
+        step: The seconds between frames.
+        model: The model's name and checksum, or "measured".
+        speech: The probability of speech. Measured EPG without its sound has none.
+        features: The articulatory features. `features.probabilities` is the matrix (frames, features), and
+            `features.names` its columns.
+        electrodes: The palate's 62 electrodes, `e1` to `e62`.
+        palate: What kind the palate is: "measured", "estimated from EPG training" or "estimated typical". It is empty
+            if the model has none.
+        unfamiliar: (frames,) each frame's distance from the training data.
+        other_heads: The parts that a model's further heads give, by their role.
+        tiers: The words and phones, and where they came from.
+        flags: What may be wrong with the recording, a line each.
+        channel: The channel that was analysed, from 1; None for mono.
+        is_mirrored: Whether the palate's sides were swapped.
+        other_channels: Where speakers have a channel each, this is the first one's analysis, and these are the rest.
+
+    Example:
+        >>> import palato
+        >>> result = palato.analyze(palato.SAMPLE, model="light")
+        >>> result.features.probabilities.shape, result.contacts.shape
+        ((530, 19), (530, 62))
+        >>> bool(result["strident"][285] > 0.5 and result["strident_log_odds"][285] > 0)
+        True
     """
 
     times: np.ndarray
     step: float
-    targets: tuple[str, ...]
-    log_odds: np.ndarray
     model: str
+    speech: Part
+    features: Part
+    electrodes: Part
     palate: str
     unfamiliar: np.ndarray | None = None
-    flags: Sequence[str] = field(default_factory=tuple)
+    other_heads: Mapping[str, Part] = field(default_factory=dict)
+    tiers: Tiers = field(default_factory=Tiers)
+    flags: Sequence[str] = ()
+    channel: int | None = None
+    is_mirrored: bool = False
+    other_channels: Sequence["Analysis"] = ()
 
     def __len__(self) -> int:
         return len(self.times)
 
     def __repr__(self) -> str:
+        labels = f"; labels: {self.tiers.source}" if self.tiers.source else ""
         return (
             f"<palato.Analysis: {len(self)} frames of {self.step * 1000:g} ms; {self.model}; palate: "
-            f"{self.palate or 'none'}>"
+            f"{self.palate or 'none'}{labels}>"
         )
 
     @property
     def end(self) -> float:
+        """The end of the last frame, in seconds."""
         return float(self.times[-1] + self.step / 2)
 
-    @functools.cached_property
-    def features(self) -> tuple[str, ...]:
-        return tuple(name for name in self.targets if name != "speech" and name not in ELECTRODES)
+    @property
+    def table_parts(self) -> list[Part]:
+        """The parts that the frames table holds, in its order."""
+        others = [part for role, part in self.other_heads.items() if role != PHONES]
+        return [self.speech, self.features, self.electrodes, *others]
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        """The columns of the frames table that are probabilities."""
+        return tuple(name for part in self.table_parts for name in part)
+
+    @property
+    def log_odds(self) -> np.ndarray:
+        """(frames, targets): a copy of those parts side by side."""
+        return np.hstack([part.log_odds for part in self.table_parts])
 
     @property
     def index_names(self) -> tuple[str, ...]:
@@ -59,7 +114,11 @@ class Analysis:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return ("time", *self.targets, *self.index_names, *["unfamiliar"] * (self.unfamiliar is not None))
+        """The names of the frames table."""
+        names = ["time", *self.targets, *self.index_names]
+        if self.unfamiliar is not None:
+            names.append("unfamiliar")
+        return tuple(names)
 
     def keys(self) -> tuple[str, ...]:
         return self.columns
@@ -68,12 +127,17 @@ class Analysis:
         return iter(self.columns)
 
     def __getitem__(self, name: str) -> np.ndarray:
-        if name in self.targets:
-            return probability(self.log_odds[:, self.targets.index(name)])
+        if name == "time":
+            return self.times
+        if name == "unfamiliar" and self.unfamiliar is not None:
+            return self.unfamiliar
         if name in self.index_names:
             return self.indices[:, INDICES.index(name)]
-        if name == "time" or (name == "unfamiliar" and self.unfamiliar is not None):
-            return self.times if name == "time" else self.unfamiliar  # type: ignore[return-value]
+        for part in self.table_parts:
+            if name in part:
+                return part[name]
+            if name.removesuffix(LOG_ODDS) in part:
+                return part.log_odds_of(name.removesuffix(LOG_ODDS))
         raise KeyError(name)
 
     def to_pandas(self) -> Any:
@@ -83,38 +147,61 @@ class Analysis:
         return pandas.DataFrame(dict(self))
 
     @functools.cached_property
+    def phones(self) -> "Table":
+        """The rows that `phones.csv` would hold for this recording; none without phone labels."""
+        from palato.analysis.table import PhoneTable
+
+        return PhoneTable(self).phones()
+
+    @functools.cached_property
+    def evidence(self) -> "Evidence":
+        """How well any phone fits each frame, as the decoder reads it."""
+        from palato.decoding import Evidence
+
+        traits = self.other_heads.get(PHONES) or Part.absent(len(self))
+        speech = self.speech.log_odds_of("speech")
+        return Evidence(self.step, speech, self.features.names, self.features.log_odds, traits.names, traits.log_odds)
+
+    @functools.cached_property
     def contacts(self) -> np.ndarray:
         """Boolean (frames, 62), cut at a probability of 0.5."""
-        return self.log_odds[:, -len(ELECTRODES) :] > 0 if self.palate else np.zeros((len(self), 0), bool)
+        return self.electrodes.log_odds > 0
 
     @functools.cached_property
     def indices(self) -> np.ndarray:
         """(frames, indices), from the contacts."""
-        if not self.palate:
-            return np.zeros((len(self), 0), np.float32)
-        values = np.concatenate([indices(self.contacts[part]) for part in spans(len(self), 8192)])
+        return self.indices_of(self.contacts)
+
+    def indices_of(self, contacts: np.ndarray) -> np.ndarray:
+        """The indices of any contacts (frames, 62), with NaN for those that this kind of palate cannot know."""
+        values = np.empty((len(contacts), len(self.index_names)), np.float32)
+        if self.palate:
+            for frames in spans(len(contacts), _FRAMES_AT_ONCE):
+                values[frames] = indices(contacts[frames])
         if self.palate == TYPICAL:
             values[:, [INDICES.index(name) for name in UNKNOWN_TO_TYPICAL]] = np.nan
         return values
 
     @functools.cached_property
     def is_speech(self) -> np.ndarray:
-        return self.log_odds[:, 0] > 0 if "speech" in self.targets else np.ones(len(self), bool)
+        """Boolean (frames,). Without a sound to tell, every frame counts."""
+        return self.speech.log_odds_of("speech") > 0 if self.speech else np.ones(len(self), bool)
 
     @functools.cached_property
     def is_drawn(self) -> np.ndarray:
         """Where the palate is shown: an estimate means nothing outside speech, but a measurement does."""
-        return self.is_speech | (self.palate == MEASURED)
+        return np.ones(len(self), bool) if self.palate == MEASURED else self.is_speech
 
     @functools.cached_property
     def is_unfamiliar(self) -> np.ndarray:
+        """Boolean (frames,): speech that is unlike the training data for a stretch."""
         if self.unfamiliar is None:
             return np.zeros(len(self), bool)
         return (smooth(self.unfamiliar, _STRETCH_SECONDS / self.step) > UNFAMILIAR) & self.is_speech
 
     def applicable(self, feature: str) -> np.ndarray:
         """The feature's probability, and NaN outside speech and where the other features say that it does not apply."""
-        return np.where(self.is_speech & applies(feature, self), self[feature], np.nan)  # type: ignore[arg-type]
+        return np.where(self.is_speech & applies(feature, self.features), self.features[feature], np.nan)
 
     def frames_in(self, start: float, end: float) -> slice:
         """The frames centred in an interval or, for one shorter than a frame, the nearest. None past the ends."""
@@ -126,14 +213,13 @@ class Analysis:
         return slice(at, at + 1)
 
     def part(self, frames: slice) -> "Analysis":
-        unfamiliar = None if self.unfamiliar is None else self.unfamiliar[frames]
-        return Analysis(
-            self.times[frames],
-            self.step,
-            self.targets,
-            self.log_odds[frames],
-            self.model,
-            self.palate,
-            unfamiliar,
-            self.flags,
+        """The same analysis with only these frames. Times and tiers stay as they are."""
+        return replace(
+            self,
+            times=self.times[frames],
+            speech=self.speech.cut(frames),
+            features=self.features.cut(frames),
+            electrodes=self.electrodes.cut(frames),
+            unfamiliar=None if self.unfamiliar is None else self.unfamiliar[frames],
+            other_heads={role: part.cut(frames) for role, part in self.other_heads.items()},
         )

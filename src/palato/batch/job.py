@@ -6,11 +6,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from palato.analysis import estimate, exports, from_epg
+from palato.analysis import build, exports
 from palato.analysis.result import Analysis
-from palato.analysis.tokens import PhoneTable
-from palato.batch.files import draft, text
-from palato.batch.ledger import HIDDEN, Draft
+from palato.analysis.table import PhoneTable
+from palato.analysis.tiers import Tiers
 from palato.batch.options import Outputs
 from palato.corpus.annotation import Annotation
 from palato.corpus.discovery import Entry, Reading
@@ -22,6 +21,8 @@ from palato.model.loading import light_hearing, load_model, with_speech
 from palato.model.model import Model
 from palato.palate.checks import EpgChecks
 from palato.phones.alphabets import Alphabet
+from palato.publishing import draft, text
+from palato.publishing.ledger import HIDDEN, Draft
 from palato.views.scene import Scene, excerpt, extent, readable_window
 
 SUFFIXES = {"textgrid": ".features.TextGrid", "ssff": ".tracks.ssff", "html": ".html", "gif": ".gif"}
@@ -93,17 +94,22 @@ class Work:
     @functools.cached_property
     def estimated(self) -> Analysis:
         assert self.sound is not None
-        return estimate(self.sound, self.model, mirror=self.settings.reading.mirror)
+        return build(
+            self.sound,
+            self.model,
+            Tiers.given(self.job.annotation, self.job.alphabet),
+            mirror=self.settings.reading.mirror,
+        )
 
     @functools.cached_property
     def heard(self) -> Analysis | None:
-        return estimate(self.sound, light_hearing()) if self.sound else None
+        return build(self.sound, light_hearing()) if self.sound else None
 
     @functools.cached_property
     def measured(self) -> Analysis:
         assert self.entry.epg is not None
         epg = read_epg(self.entry.epg, self.settings.reading.epg, self.sound.stated_seconds if self.sound else None)
-        return from_epg(epg, self.heard)
+        return build(self.sound, epg, Tiers.given(self.job.annotation, self.job.alphabet))
 
     @property
     def analysis(self) -> Analysis:
@@ -152,13 +158,13 @@ class Work:
     def _table(self, kind: str) -> Iterable[Sequence[Cell]]:
         """The header, then the rows."""
         outputs = self.settings.outputs
-        table = PhoneTable(self.analysis, self.job.alphabet, outputs.log_odds)
-        columns = table.columns if kind == "phones" else table.track_columns
+        table = PhoneTable(self.analysis, outputs.log_odds)
+        made = table.phones() if kind == "phones" else table.tracks(outputs.tracks)
+        columns = made.columns[1:]
         metadata = {name: cell for name, cell in self.entry.metadata.items() if name != "speaker"}
         yield ["file", "speaker", *(f"metadata_{name}" if name in columns else name for name in metadata), *columns]
-        for speech in self.job.annotation.speech:
-            for row in table.rows(speech) if kind == "phones" else table.tracks(speech, outputs.tracks):
-                yield [self.job.label, speech.speaker or self.entry.speaker, *metadata.values(), *row]
+        for speaker, *row in made.rows:
+            yield [self.job.label, speaker or self.entry.speaker, *metadata.values(), *row]
 
     def checks(self) -> EpgChecks:
         return EpgChecks.of(self.measured.times, self.measured.contacts, self.heard.log_odds if self.heard else None)

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from palato.analysis.exports import DESCRIPTION
-from palato.batch.files import draft, fingerprint_of
 from palato.batch.job import table_part
-from palato.batch.ledger import Ledger
 from palato.formats.tables import Cell, write_csv, write_xlsx
+from palato.publishing import draft, fingerprint_of
+from palato.publishing.ledger import Ledger
 
 
 def _current_parts(ledger: Ledger, kind: str, table: str, roots: Sequence[Path], failed: set[str]) -> dict[Path, str]:

@@ -8,10 +8,8 @@ from pathlib import Path
 
 from palato import __version__, progress
 from palato.analysis.exports import DESCRIPTION, FRAMES
-from palato.batch.files import fingerprint_of
 from palato.batch.job import SUFFIXES, Job, Settings, picture_name, run_jobs, table_part
 from palato.batch.joint import write_joint
-from palato.batch.ledger import Ledger, open_ledger
 from palato.batch.options import MOST_WITH_PICTURES, Outputs
 from palato.corpus.annotation import Annotation, alphabets_of, annotation_of
 from palato.corpus.discovery import Entry, PathLike, Reading, find
@@ -21,9 +19,10 @@ from palato.machine import cores
 from palato.model.loading import BUNDLED, load_model, with_speech
 from palato.model.model import Model
 from palato.palate.checks import report_by_speaker
+from palato.publishing import fingerprint_of
+from palato.publishing.ledger import Ledger, open_ledger
 from palato.workers import workers
 
-SAMPLE = Path(__file__).parent.parent / "data" / "sample.flac"
 _JOBS_PER_PROCESS = 4  # Fewer do not repay a process's start.
 _BYTES_PER_TASK, _JOBS_PER_TASK = 2**21, 32
 _log = logging.getLogger("palato")

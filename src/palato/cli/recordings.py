@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from palato import SAMPLE
 from palato.cli.options import (
     Audio,
     Figures,
@@ -55,7 +56,7 @@ def analyze(
 ) -> None:
     """Features and an estimated palate from recordings."""
     from palato.batch.options import Outputs
-    from palato.batch.run import SAMPLE, run_batch
+    from palato.batch.run import run_batch
     from palato.corpus.discovery import Reading
 
     outputs = Outputs(formats or (), figures or (), window, tracks, log_odds, audio)
