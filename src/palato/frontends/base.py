@@ -14,6 +14,8 @@ class FrontEnd(ABC):
     """Its fields are its settings, as recipes and model files give them. Equal front ends are computed once."""
 
     name: ClassVar[str]
+    # What the machines are applied to, for a methods section.
+    wording: ClassVar[str]
     # Whether a frame's row is settled once `ahead` seconds of sound have followed it, as live use needs.
     is_local: ClassVar[bool] = True
     # Whether it keeps Python's lock while it works, so that only processes can share the work.

@@ -20,6 +20,7 @@ class Cepstra(FrontEnd):
     """Log energy and `coefficients` cepstra from the 0th, of this frame and of every `stride`-th around it."""
 
     name: ClassVar[str] = "cepstra"
+    wording: ClassVar[str] = "mel cepstra (after Toutios and Margaritis, 2004)"
     window_ms: int = 10
     step_ms: int = 5
     coefficients: int = 19

@@ -26,7 +26,7 @@ _SPANS = (
     (3, 4),
     (5, 7),
 )
-_RANGE = 1e-6
+RANGE = 1e-6  # Of power under the nearby peak; what is quieter is not told apart.
 
 
 @functools.cache
@@ -36,7 +36,14 @@ def _filters() -> np.ndarray:
     return mel_filters(400, _BANDS, 60.0, 7600.0) * tilt[:, None]
 
 
-def _span_sums(values: np.ndarray, first: int, last: int, frames: slice) -> np.ndarray:
+def band_power(samples: np.ndarray) -> np.ndarray:
+    """(frames, 40) from windows of 25 ms."""
+    cuts = windows(samples, 400, 160)
+    return power_spectra(cuts - cuts.mean(axis=1, keepdims=True)) @ _filters() + np.float32(1e-16)
+
+
+def span_sums(values: np.ndarray, first: int, last: int, frames: slice) -> np.ndarray:
+    """For each of `frames`, the sum of the rows at offsets `first` to `last`."""
     totals = np.cumsum(np.vstack([np.zeros_like(values[:1]), values]), axis=0, dtype=np.float64)
     at = np.arange(frames.start, frames.stop)
     return totals[np.clip(at + last + 1, 0, len(values))] - totals[np.clip(at + first, 0, len(values))]
@@ -47,6 +54,7 @@ class Filterbank(FrontEnd):
     """40 bands over 300 ms, and the mean spectrum of the last second's louder frames, which tells of voice and room."""
 
     name: ClassVar[str] = "filterbank"
+    wording: ClassVar[str] = "mel spectra"
 
     @property
     def context(self) -> tuple[float, float]:
@@ -57,17 +65,16 @@ class Filterbank(FrontEnd):
         return _BANDS * (len(_SPANS) + 1)
 
     def rows(self, samples: np.ndarray, frames: slice) -> np.ndarray:
-        cuts = windows(samples, 400, 160)
-        bands = power_spectra(cuts - cuts.mean(axis=1, keepdims=True)) @ _filters() + np.float32(1e-16)
+        bands = band_power(samples)
         power = bands.mean(axis=1, keepdims=True)
         peak = stacked(power, np.arange(-_MEMORY, _AHEAD + 1), frames).max(axis=1, keepdims=True) + np.float32(1e-9)
         logs, weights = np.log(bands), np.sqrt(power)
         near = stacked(logs, np.arange(_SPANS[0][0], _AHEAD + 1), frames).reshape(len(peak), -1, _BANDS)
-        near = np.maximum(near, np.log(peak * np.float32(_RANGE))[:, None], out=near)
+        near = np.maximum(near, np.log(peak * np.float32(RANGE))[:, None], out=near)
         rows = np.empty((len(peak), len(_SPANS) + 1, _BANDS), np.float32)
         np.matmul(_averaging(), near, out=rows[:, :-1])
-        sums = _span_sums(np.hstack([logs * weights, weights]), -_MEMORY, _AHEAD, frames)
-        rows[:, -1] = np.maximum(sums[:, :-1] / np.maximum(sums[:, -1:], 1e-12), np.log(peak * _RANGE))
+        sums = span_sums(np.hstack([logs * weights, weights]), -_MEMORY, _AHEAD, frames)
+        rows[:, -1] = np.maximum(sums[:, :-1] / np.maximum(sums[:, -1:], 1e-12), np.log(peak * RANGE))
         rows -= np.log(peak)[:, None]
         return rows.reshape(len(peak), -1)
 

@@ -29,6 +29,7 @@ class PraatDescriptors(FrontEnd):
     """
 
     name: ClassVar[str] = "praat"
+    wording: ClassVar[str] = "Praat's cepstra, formants and pitch (after Macek, Geumann and Carson-Berndsen, 2006)"
     is_local: ClassVar[bool] = False
     holds_interpreter: ClassVar[bool] = True
     distances: bool = True
