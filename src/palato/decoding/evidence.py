@@ -1,0 +1,141 @@
+"""What a model heard in each frame, as a score for any sound.
+
+A sound's logit is a sum over its traits, so one that no training language had is scored like any other:
+
+- from the features, log P(speech) plus the log probability of each feature's value in that sound;
+- from a phones head, the outputs for the sound's traits.
+
+A *score* is a logit less the frame's best among a pause and the common sounds. It is near 0 where the sound is as
+good as any, and lower the less the frame is like it.
+"""
+
+import functools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from palato.decoding.sounds import ANY_SPEECH, PAUSE, Sound, common_sounds, stages
+from palato.phones.features import feature_values
+from palato.phones.traits import BOUNDARY
+
+# Frames are scored this many at a time, so that memory does not grow with the recording.
+BLOCK_FRAMES = 2048
+# The features' errors go together, so their sum overstates what is known.
+FEATURE_WEIGHT = 0.5
+# Beside a phones head, the features mostly serve to tell a stop's closure from its release.
+FEATURE_WEIGHT_BESIDE_TRAITS = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """A model's outputs for consecutive frames, all as log-odds.
+
+    Attributes:
+        step: Seconds between frames.
+        speech: (frames,), that there is speech.
+        feature_names: Any of the articulatory features, in the order of their columns.
+        features: (frames, features).
+        trait_names: The targets of the model's phones head; none if it has no such head.
+        traits: (frames, traits), or None without a phones head.
+        start: The time in the recording, in seconds, at which the first frame begins.
+    """
+
+    step: float
+    speech: np.ndarray
+    feature_names: Sequence[str]
+    features: np.ndarray
+    trait_names: Sequence[str] = ()
+    traits: np.ndarray | None = None
+    start: float = 0.0
+
+    def __len__(self) -> int:
+        return len(self.speech)
+
+    def time_of(self, frame: float) -> float:
+        """The time in the recording at which a frame begins. The frame may be fractional."""
+        return round(self.start + frame * self.step, 6)
+
+    def frames_in(self, start: float, end: float) -> slice:
+        """The frames whose centres lie between two times of the recording."""
+        first, stop = (min(max(round((time - self.start) / self.step), 0), len(self)) for time in (start, end))
+        return slice(first, max(first, stop))
+
+    def part(self, frames: slice) -> "Evidence":
+        """The evidence of these frames, without a copy. Its times stay those of the whole recording."""
+        return replace(
+            self,
+            speech=self.speech[frames],
+            features=self.features[frames],
+            traits=None if self.traits is None else self.traits[frames],
+            start=self.time_of(frames.indices(len(self))[0]),
+        )
+
+    def blocks(self) -> Iterator[slice]:
+        """All frames, in runs that are short enough to score at once."""
+        for first in range(0, len(self), BLOCK_FRAMES):
+            yield slice(first, min(first + BLOCK_FRAMES, len(self)))
+
+    def scores(self, sounds: Sequence[Sound]) -> np.ndarray:
+        """(frames, sounds): each sound's logit less the frame's best."""
+        logits, common = self._logits(sounds)
+        return logits - common.max(axis=1, keepdims=True)
+
+    def log_posteriors(self, phones: Sequence[str]) -> np.ndarray:
+        """(frames, phones): the log probability of each IPA phone, or of a pause for "", among the common sounds.
+
+        A phone of several parts counts by its likeliest part in each frame. One that is not common may pass 0.
+        """
+        parts = [[stage.sound for stage in stages(phone)] if phone else [PAUSE] for phone in phones]
+        logits, common = self._logits([sound for sounds in parts for sound in sounds])
+        best = common.max(axis=1, keepdims=True)
+        total = best + np.log(np.exp(common - best).sum(axis=1, keepdims=True))
+        firsts = np.cumsum([0, *map(len, parts)])[:-1]
+        return np.maximum.reduceat(logits, firsts, axis=1) - total
+
+    def best_phone(self, candidates: Sequence[str]) -> str:
+        """The candidate that is best heard over all these frames."""
+        return candidates[int(self.log_posteriors(candidates).sum(axis=0).argmax())]
+
+    def boundaries(self) -> np.ndarray:
+        """(frames,): the log-odds that a phone or pause begins with each frame; zeros if the model cannot tell."""
+        if self.traits is None or BOUNDARY not in self.trait_names:
+            return np.zeros(len(self), np.float32)
+        return self.traits[:, list(self.trait_names).index(BOUNDARY)].astype(np.float32)
+
+    def _logits(self, sounds: Sequence[Sound]) -> tuple[np.ndarray, np.ndarray]:
+        """The logits of these sounds, and those of a pause and the common sounds."""
+        odds = np.column_stack([self.speech, self.features]).astype(np.float32)
+        log_plus = np.minimum(odds, 0) - np.log1p(np.exp(-np.abs(odds)))
+        columns = [log_plus, log_plus - odds]
+        if self.traits is not None:
+            columns.append(self.traits)
+        inputs = np.hstack(columns, dtype=np.float32)
+        names = tuple(self.feature_names), tuple(self.trait_names)
+        common = inputs @ _common_weights(*names)
+        logits = inputs @ np.array([_weights(sound, *names) for sound in sounds]).T
+        is_any = [sound == ANY_SPEECH for sound in sounds]
+        logits[:, is_any] = common[:, 1:].max(axis=1, keepdims=True)
+        return logits, common
+
+
+@functools.lru_cache(maxsize=4096)
+def _weights(sound: Sound, features: tuple[str, ...], traits: tuple[str, ...]) -> np.ndarray:
+    """What a sound's logit takes from log P(+) of speech and each feature, from their log P(-), and from each trait."""
+    if sound == PAUSE:
+        values = [0.0] + [math.nan] * len(features)
+    else:
+        known = feature_values([sound])
+        values = [1.0] + [known.get(name, math.nan) for name in features]
+    weight = FEATURE_WEIGHT_BESIDE_TRAITS if traits else FEATURE_WEIGHT
+    plus = np.array(values)
+    from_features = weight * np.nan_to_num(np.r_[plus, 1 - plus])
+    return np.r_[from_features, [trait in sound for trait in traits]].astype(np.float32)
+
+
+@functools.lru_cache(maxsize=16)
+def _common_weights(features: tuple[str, ...], traits: tuple[str, ...]) -> np.ndarray:
+    """Columns of `_weights`: a pause's, then one for each common sound that this model can tell from the others."""
+    distinct = np.unique([_weights(sound, features, traits) for sound in common_sounds()], axis=0)
+    return np.column_stack([_weights(PAUSE, features, traits), distinct.T])

@@ -1,0 +1,168 @@
+"""The decoder's inner loops, compiled by Numba.
+
+`advance` is Viterbi's search by token passing. An arc that lasts at least n frames has n states in a row, of which the
+first may repeat. Each state and node holds the best score that reaches it, and a *link*: a row (arc, frame after its
+end, earlier link) in one shared table, from which the path is read backwards. `collect` drops the links that no
+state leads to any more, which keeps that table about as long as the path.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+
+compiled: Any = njit(cache=True, nogil=True, error_model="numpy")
+
+NO_LINK = -1
+SKIP = -1
+ARC, END, EARLIER = 0, 1, 2
+
+
+class Arcs(NamedTuple):
+    """One entry for each arc. `column` is its sound's column of the scores, or SKIP. `first_state` has one more."""
+
+    source: np.ndarray
+    target: np.ndarray
+    column: np.ndarray
+    cost: np.ndarray
+    is_first: np.ndarray
+    is_kept: np.ndarray
+    first_state: np.ndarray
+
+
+class Tokens(NamedTuple):
+    """The best score, and the link to its history, for each state and for each node."""
+
+    state_score: np.ndarray
+    state_link: np.ndarray
+    node_score: np.ndarray
+    node_link: np.ndarray
+
+
+@compiled
+def _arrive(
+    tokens: Tokens, links: np.ndarray, used: int, node: int, score: float, arc: int, end: int, earlier: int
+) -> int:
+    """Put a token on a node, with a new link. Returns the number of links in use."""
+    tokens.node_score[node] = score
+    tokens.node_link[node] = used
+    links[used, ARC] = arc
+    links[used, END] = end
+    links[used, EARLIER] = earlier
+    return used + 1
+
+
+@compiled
+def take_skips(arcs: Arcs, tokens: Tokens, links: np.ndarray, used: int, skips: np.ndarray, frame: int) -> int:
+    """Pass the nodes' tokens along `skips`, in order. Returns the number of links in use."""
+    for arc in skips:
+        source, target = arcs.source[arc], arcs.target[arc]
+        score = tokens.node_score[source] - arcs.cost[arc]
+        if score <= tokens.node_score[target]:
+            continue
+        if arcs.is_kept[arc]:
+            used = _arrive(tokens, links, used, target, score, arc, frame, tokens.node_link[source])
+        else:
+            tokens.node_score[target] = score
+            tokens.node_link[target] = tokens.node_link[source]
+    return used
+
+
+@compiled
+def advance(
+    arcs: Arcs,
+    tokens: Tokens,
+    links: np.ndarray,
+    used: int,
+    sounding: np.ndarray,
+    skips: np.ndarray,
+    scores: np.ndarray,
+    boundaries: np.ndarray,
+    first_frame: int,
+) -> int:
+    """Move the tokens of the arcs `sounding` and `skips` through the frames of `scores`.
+
+    `links` needs room for one link an arc and frame. Returns the number of links in use.
+    """
+    state_score, state_link, node_score, node_link = tokens
+    for frame in range(len(scores)):
+        for arc in sounding:
+            first = arcs.first_state[arc]
+            score = scores[frame, arcs.column[arc]]
+            for state in range(arcs.first_state[arc + 1] - 1, first, -1):
+                state_score[state] = state_score[state - 1] + score
+                state_link[state] = state_link[state - 1]
+            entering = node_score[arcs.source[arc]] - arcs.cost[arc]
+            if arcs.is_first[arc]:
+                entering += boundaries[frame]
+            if entering > state_score[first]:
+                state_score[first] = entering
+                state_link[first] = node_link[arcs.source[arc]]
+            state_score[first] += score
+        for group in (sounding, skips):
+            for arc in group:
+                node_score[arcs.source[arc]] = -np.inf
+                node_score[arcs.target[arc]] = -np.inf
+        end = first_frame + frame + 1
+        for arc in sounding:
+            last, target = arcs.first_state[arc + 1] - 1, arcs.target[arc]
+            if state_score[last] > node_score[target]:
+                used = _arrive(tokens, links, used, target, state_score[last], arc, end, state_link[last])
+        used = take_skips(arcs, tokens, links, used, skips, end)
+    return used
+
+
+@compiled
+def collect(links: np.ndarray, used: int, state_link: np.ndarray, node_link: np.ndarray) -> int:
+    """Keep only the links that these lead to, renumbering all in place. Returns how many are left."""
+    is_live = np.zeros(used, np.bool_)
+    for roots in (state_link, node_link):
+        for link in roots:
+            while link != NO_LINK and not is_live[link]:
+                is_live[link] = True
+                link = links[link, EARLIER]
+    renumbered = np.full(used + 1, NO_LINK, np.int32)  # The last entry is NO_LINK's own.
+    kept = 0
+    for link in np.flatnonzero(is_live):
+        links[kept, ARC] = links[link, ARC]
+        links[kept, END] = links[link, END]
+        links[kept, EARLIER] = renumbered[links[link, EARLIER]]
+        renumbered[link] = kept
+        kept += 1
+    for roots in (state_link, node_link):
+        roots[:] = renumbered[roots]
+    return kept
+
+
+@compiled
+def boundary_posteriors(gains: np.ndarray, places: np.ndarray, shortest: np.ndarray) -> np.ndarray:
+    """The probability of each boundary at each of its candidate frames, by the forward-backward algorithm.
+
+    Args:
+        gains: (boundaries, candidates), the log weight of each choice on its own.
+        places: (boundaries, candidates), each candidate's frame, in rising order.
+        shortest: (boundaries,), the fewest frames from each boundary to the next.
+    """
+    count, width = gains.shape
+    forward, backward = gains.copy(), np.zeros_like(gains)
+    for boundary in range(1, count):
+        total, earlier = -np.inf, 0
+        for choice in range(width):
+            latest = places[boundary, choice] - shortest[boundary - 1]
+            while earlier < width and places[boundary - 1, earlier] <= latest:
+                total = np.logaddexp(total, forward[boundary - 1, earlier])
+                earlier += 1
+            forward[boundary, choice] += total
+    for boundary in range(count - 2, -1, -1):
+        total, later = -np.inf, width - 1
+        for choice in range(width - 1, -1, -1):
+            earliest = places[boundary, choice] + shortest[boundary]
+            while later >= 0 and places[boundary + 1, later] >= earliest:
+                total = np.logaddexp(total, backward[boundary + 1, later] + gains[boundary + 1, later])
+                later -= 1
+            backward[boundary, choice] = total
+    posteriors = forward + backward
+    for row in posteriors:
+        row[:] = np.exp(row - row.max())
+        row /= row.sum()
+    return posteriors
