@@ -1,0 +1,1 @@
+"""Which sounds of the words that were asked for were off, and how."""
