@@ -1,0 +1,105 @@
+"""A user's pronouncing dictionary, and the file of guessed words that can become one."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from palato.errors import PalatoError, naming
+from palato.formats.files import atomic
+from palato.formats.text import cells, is_number, read_text
+from palato.phones.alphabets import Alphabet, PhoneMap, recognise
+from palato.pronunciation.english import DIPHTHONGS
+from palato.pronunciation.phonetic import split_phones, tidy
+from palato.pronunciation.spelling import key
+from palato.pronunciation.word import Pronunciation, Word, distinct
+
+_COMMENT = re.compile(r"^\s*(;;;|#\s|#$).*|\s#\s.*")
+_VARIANT_NUMBER = re.compile(r"(?<=.)\(\d+\)$")
+_WORD_HEADINGS = ("word", "words", "spelling", "orthography")
+_PHONE_HEADINGS = ("phones", "phonemes", "pronunciation", "transcription", "ipa")
+_GUESSED_HEADING = """\
+# The pronunciations of these words were guessed. Correct a copy of this file, and pass it as --dictionary.
+# A line has a word, a tab, and its phones with spaces between. A word may have several lines.
+"""
+
+
+class _Line(NamedTuple):
+    number: int
+    word: str
+    probability: float
+    labels: list[str]
+
+
+def read_dictionary(path: Path, alphabet: str | None = None) -> dict[str, tuple[Pronunciation, ...]]:
+    """Each word's pronunciations in IPA, likeliest first, by `spelling.key`.
+
+    A word that is listed as noise, such as `[laughter] spn`, has none. A line without phones is as good as absent.
+    """
+    with naming(path):
+        lines = [line for line in _lines(read_text(path), path.suffix.lower()) if line.labels]
+        meanings = phones_of(Counter(label for line in lines for label in line.labels), alphabet)
+        variants: dict[str, list[Pronunciation]] = defaultdict(list)
+        for line in sorted(lines, key=lambda line: -line.probability):
+            if unknown := [label for label in line.labels if label not in meanings]:
+                raise PalatoError(
+                    f"line {line.number}: {unknown[0][:40]!r} is not a phone; "
+                    "write a word, then its phones with spaces between, all in one alphabet"
+                )
+            variants[key(line.word)].append(tuple(phone for label in line.labels for phone in meanings[label]))
+    return {word: distinct(pronunciations) for word, pronunciations in variants.items()}
+
+
+def phones_of(counts: Mapping[str, int], alphabet_name: str | None = None) -> dict[str, Pronunciation]:
+    """The IPA of each label that has a meaning in the alphabet, by default the one that fits best. A pause has none."""
+    alphabet = Alphabet(alphabet_name.lower()) if alphabet_name else recognise(counts, PhoneMap())
+    meanings: dict[str, Pronunciation] = {}
+    for label in counts:
+        if phone := alphabet.phone(label):
+            symbols = DIPHTHONGS.get(phone.ipa, phone.ipa) if alphabet.name == "arpabet" else phone.ipa
+            meanings[label] = (tidy(symbols),) if phone.segments else ()
+        elif alphabet.name == "ipa" and (phones := split_phones(label)):
+            meanings[label] = phones
+        elif alphabet.name == "ipa" and not tidy(label).strip("."):
+            meanings[label] = ()  # Stress, tone or a syllable's edge, written on its own.
+    return meanings
+
+
+def _rows(text: str, suffix: str) -> Iterator[tuple[int, list[str]]]:
+    lines = [_COMMENT.sub("", line.removeprefix('"').removesuffix('"') if line[:2] == '"#' else line)
+             for line in text.split("\n")]  # fmt: skip
+    first = next((line for line in lines if line.strip()), "")
+    delimiter = re.match(r'"?[^\s,;]+"?([,;])' if suffix != ".csv" else r"[^\t,;]+([,;])", first)
+    return cells(lines, delimiter[1] if delimiter and "\t" not in first else "\t")
+
+
+def _lines(text: str, suffix: str) -> Iterator[_Line]:
+    for number, row in _rows(text, suffix):
+        word, *rest = row if any(row[1:]) else row[0].split()
+        labels = " ".join(rest).split()
+        if word.casefold() in _WORD_HEADINGS and labels and labels[0].casefold() in _PHONE_HEADINGS:
+            continue
+        # The Montreal Forced Aligner puts a probability, and three figures on pauses, before the phones.
+        figures = []
+        while len(labels) > 1 and is_number(labels[0]) and (labels[0] == "1" or not labels[0].isdigit()):
+            figures.append(float(labels.pop(0).replace(",", ".")))
+        if labels and labels[0][0] + labels[-1][-1] in ("//", "[]"):
+            labels = " ".join(labels)[1:-1].split()
+        yield _Line(number, _VARIANT_NUMBER.sub("", word), figures[0] if figures else 1.0, labels)
+
+
+def write_guessed(path: Path, words: Iterable[Word]) -> int:
+    """List the guessed ones among `words` as a dictionary, those without phones first. Returns how many there are."""
+    guessed: dict[str, list[Pronunciation]] = defaultdict(list)
+    for word in words:
+        if word.is_guessed:
+            guessed[key(word.spelling)] += word.pronunciations
+    lines = [
+        f"{spelling}\t{' '.join(phones)}\n"
+        for spelling in sorted(guessed, key=lambda spelling: (bool(guessed[spelling]), spelling))
+        for phones in distinct(guessed[spelling]) or [()]
+    ]
+    with atomic(path) as draft:
+        draft.write_text(_GUESSED_HEADING + "".join(lines), encoding="utf-8-sig")
+    return len(guessed)
