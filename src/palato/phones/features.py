@@ -26,7 +26,7 @@ def in_reading_order(features: Sequence[str]) -> list[str]:
     return sorted(features, key=lambda name: _ORDER.index(name) if name in _ORDER else len(_ORDER))
 
 
-def _holds(rule: str, traits: Traits) -> bool:
+def holds(rule: str, traits: Traits) -> bool:
     return any(
         all((term.lstrip("!") in traits) != (term[0] == "!") for term in option.split()) for option in rule.split("|")
     )
@@ -47,7 +47,7 @@ def applies(feature: str, values: Mapping[str, np.ndarray]) -> np.ndarray | bool
 @functools.cache
 def _segment_values(traits: Traits) -> dict[str, float]:
     values = {
-        name: 1.0 if _holds(rule["plus"], traits) else 0.0 if _holds(rule["minus"], traits) else math.nan
+        name: 1.0 if holds(rule["plus"], traits) else 0.0 if holds(rule["minus"], traits) else math.nan
         for name, rule in _RULES.items()
     }
     arrays = {name: np.array(value) for name, value in values.items()}

@@ -17,7 +17,9 @@ _EVENT = re.compile(
     re.IGNORECASE,
 )
 # What parts two words where no space does. Between digits, a comma or colon is part of a number.
-_GAPS = re.compile(r"[\s\x00-\x1f\u200b—–―…;!?\"“”„«»()\[\]{}<>|_，。、！？；：「」『』《》（）،؛؟।॥]+|--+|\.\.+|(?<!\d)[,:/]|[,:/](?!\d)")
+_GAPS = re.compile(
+    r"[\s\x00-\x1f\u200b—–―…;!?\"“”„«»()\[\]{}<>|_，。、！？；：「」『』《》（）،؛؟।॥]+|--+|\.\.+|(?<!\d)[,:/]|[,:/](?!\d)"
+)
 _SPOKEN_SIGNS = "%&+=@°§"
 _HAN = "\u3007\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _UNSPACED = re.compile(f"([{_HAN}\u0e00-\u0eff\u0f40-\u0fbc\u1000-\u109f\u1780-\u17ff\u3040-\u30ff]+)")
