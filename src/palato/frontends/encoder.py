@@ -10,7 +10,7 @@ import numpy as np
 from palato.errors import PalatoError
 from palato.frontends import weights, whisper
 from palato.frontends.base import FrontEnd
-from palato.frontends.spectra import leading_silence, loudness, mel_filters, power_spectra, stacked, windows
+from palato.frontends.spectra import leading_silence, mel_filters, power_spectra, stacked, windows
 from palato.timebase import interpolate
 
 # The SHA-256 of whisper-base's encoder up to each layer.
@@ -22,8 +22,6 @@ CHECKSUMS = {
     5: "5e8e4c5e80acb8caaad7452e42a36e8d11839c1c9dd2435d43aa74631465a4ce",
     6: "e7bfb18b3e35a1892f6afdbbc524354da34934dafe2c9c7c44e148666fe7569b",
 }
-_SPEECH_DB = -20.0
-_FLOOR = -6.0  # Whisper floors its input 80 dB under the clip's peak, which a click would move.
 _DETAIL_BANDS = 24
 _DETAIL_OFFSETS = np.arange(-2, 3)
 _loading = threading.Lock()
@@ -39,20 +37,12 @@ def _silence(encoder: "Encoder") -> np.ndarray:
     return encoder._encoded(np.zeros(8000, np.float32), slice(24, 25))
 
 
-def _levelled(samples: np.ndarray) -> np.ndarray:
-    """The clip with its speech at a fixed level, which neither silence nor a click changes."""
-    levels = loudness(samples)
-    nearby = stacked(levels[:, None], np.arange(-4, 5), slice(0, len(levels)))
-    power = 10 ** (np.partition(nearby, 4, axis=1)[:, 4].astype(np.float64) / 10)
-    level = 20 * np.log10(power.sum() / np.sqrt(power).sum())  # A mean amplitude in which loud frames count most.
-    return samples * np.float32(10 ** ((_SPEECH_DB - max(level, -100)) / 20))
-
-
 @dataclass(frozen=True)
 class Encoder(FrontEnd):
     """The outputs of these `layers` of whisper-base at 10 ms, and with `detail` 50 ms of spectra of 12 ms windows."""
 
     name: ClassVar[str] = "encoder"
+    wording: ClassVar[str] = "the Whisper base speech encoder"
     is_local: ClassVar[bool] = False
     layers: tuple[int, ...] = (4,)
     detail: bool = True
@@ -95,10 +85,9 @@ class Encoder(FrontEnd):
         return np.vstack([np.tile(_silence(self), (silent, 1)), rows]) if silent else rows
 
     def _encoded(self, samples: np.ndarray, frames: slice) -> np.ndarray:
-        samples = _levelled(samples)
-        features = (np.maximum(whisper.log_mel(windows(samples, 400, 160)), np.float32(_FLOOR)) + 4) / 4
+        samples = whisper.levelled(samples)
         network = _network(max(self.layers), self.checksum)
-        states = enumerate(network.states(features), 1)
+        states = enumerate(network.states(whisper.input_features(samples)), 1)
         positions = np.arange(frames.start, frames.stop) / 2
         # Each layer's output still holds the code of its position, which says nothing of the sound.
         columns = [

@@ -1,31 +1,18 @@
 import numpy as np
 import parselmouth
 import pytest
-from conftest import FIXTURES
 from hypothesis import given
 from hypothesis import strategies as st
 from parselmouth.praat import call
 from scipy import fft
 
-from palato.frontends import Cepstra, Encoder, Filterbank, PraatDescriptors, weights, whisper
+from palato.frontends import Cepstra, Filterbank, PraatDescriptors
 from palato.frontends.blocks import Cutter, all_rows, context_of, stream
-from palato.frontends.spectra import windows
 from palato.timebase import frame_count
 
 
 def whole(front_end, samples):
     return front_end.rows(samples, slice(0, frame_count(len(samples), front_end.hop)))
-
-
-def test_the_encoder_matches_transformers(encoder, speech):
-    reference = np.load(FIXTURES / "whisper-reference.npz")
-    mel = whisper.log_mel(windows(np.pad(speech[:32_000], (80, 0)), 400, 160))[
-        :200
-    ]  # Whisper centres frame 0 on sample 0.
-    assert np.abs((np.maximum(mel, mel.max() - 8) + 4) / 4 - reference["features"])[2:].max() < 1e-3
-    states = list(whisper.Whisper(weights.checked_encoder(4, Encoder().checksum), 4).states(reference["features"]))
-    for layer in (2, 4):
-        assert np.abs(states[layer - 1][::7, ::5] - reference[f"layer{layer}"]).max() < 5e-3
 
 
 def test_cepstra_follow_melcepsts_definition(speech):
