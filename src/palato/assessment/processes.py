@@ -15,7 +15,7 @@ from palato.assessment.context import CONTEXTS, context_of, is_consonant, is_sam
 from palato.assessment.records import PROCESS_SEPARATOR, RIGHT, UNNAMED, UNSURE, Sound
 from palato.errors import PalatoError, naming
 from palato.formats.text import read_table
-from palato.phones.features import holds as holds
+from palato.phones.features import holds
 from palato.phones.tables import table
 
 DATA = Path(__file__).parent / "data"

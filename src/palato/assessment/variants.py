@@ -9,7 +9,7 @@ import functools
 from palato.assessment.context import context_of, traits_of
 from palato.assessment.processes import DATA, NOTHING
 from palato.formats.text import read_table
-from palato.phones.features import holds as holds
+from palato.phones.features import holds
 
 
 @functools.cache
