@@ -36,6 +36,11 @@ class FrontEnd(ABC):
         """Seconds of sound that a frame needs behind it and ahead of it."""
 
     @property
+    def file_context(self) -> tuple[float, float]:
+        """The same for a recording's blocks, which also overlap by their cross-fade."""
+        return self.context
+
+    @property
     @abstractmethod
     def width(self) -> int:
         """Numbers in a row."""
