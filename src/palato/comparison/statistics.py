@@ -1,0 +1,124 @@
+"""Whether two groups of tokens differ by more than speakers and recordings do.
+
+Tokens of one speaker are alike, so they are never counted as independent. Each token belongs to a *unit*, as a rule
+its speaker, and units are what is resampled and what folds keep apart. A unit may have tokens on both sides.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+FEWEST_TOKENS = 5
+CHANCE = 0.5
+_CONFIDENCE = 0.95
+_FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One side: `values` is (tokens,) or (tokens, measures), and `units` (tokens,) names each token's unit."""
+
+    values: np.ndarray
+    units: np.ndarray
+
+    def defined(self) -> "Sample":
+        """Of one measure, the tokens that have it."""
+        is_kept = ~np.isnan(self.values)
+        return Sample(self.values[is_kept], self.units[is_kept])
+
+    @property
+    def is_enough(self) -> bool:
+        return len(self.values) >= FEWEST_TOKENS and len(set(self.units)) >= 2
+
+
+class Units(NamedTuple):
+    """`kind` is "speakers", "recordings" or "tokens"."""
+
+    kind: str
+    names: np.ndarray
+
+
+def units_of(speakers: Sequence[str], recordings: Sequence[str], side: str) -> Units:
+    """A side's speakers; for one speaker, the recordings; and for one recording, its tokens."""
+    if len(set(speakers)) > 1:
+        return Units("speakers", np.array([f"speaker {name}" for name in speakers]))
+    if len(set(recordings)) > 1:
+        return Units("recordings", np.array([f"recording {name}" for name in recordings]))
+    return Units("tokens", np.array([f"token {side} {number:09}" for number in range(len(recordings))]))
+
+
+def interval(a: Sample, b: Sample) -> tuple[float, float]:
+    """The 95% interval of B's mean less A's, from a jackknife that leaves out one unit at a time.
+
+    A bootstrap's percentiles are too narrow with the few speakers that studies have; the jackknife's variance with
+    Student's t is not. Sides that share units lose each unit together, which pairs them. Sides that share none are
+    resampled apart, with Welch's degrees of freedom.
+    """
+    from scipy.special import stdtrit
+
+    a_units, b_units = np.unique(a.units), np.unique(b.units)
+    a_freedom, b_freedom = len(a_units) - 1, len(b_units) - 1
+    freedom = float(min(a_freedom, b_freedom))
+    if np.isin(a_units, b_units).any():
+        units = np.union1d(a_units, b_units)
+        variance = _jackknife_variance(_means_without(b, units) - _means_without(a, units))
+    else:
+        a_variance = _jackknife_variance(_means_without(a, a_units))
+        b_variance = _jackknife_variance(_means_without(b, b_units))
+        variance = a_variance + b_variance
+        if variance**2 > 0:
+            freedom = variance**2 / (a_variance**2 / a_freedom + b_variance**2 / b_freedom)
+    difference = float(b.values.mean() - a.values.mean())
+    reach = float(stdtrit(freedom, (1 + _CONFIDENCE) / 2)) * math.sqrt(variance)
+    return difference - reach, difference + reach
+
+
+def _means_without(sample: Sample, units: np.ndarray) -> np.ndarray:
+    """The sample's mean with each of the sorted `units` left out in turn."""
+    places = np.searchsorted(units, sample.units)
+    sums, counts = np.bincount(places, sample.values, len(units)), np.bincount(places, minlength=len(units))
+    return (sums.sum() - sums) / (counts.sum() - counts)
+
+
+def _jackknife_variance(estimates: np.ndarray) -> float:
+    return float((len(estimates) - 1) * estimates.var())
+
+
+def effect_size(a: Sample, b: Sample) -> float:
+    """Cohen's d: B's mean less A's, in pooled standard deviations of the tokens. NaN where the tokens do not vary."""
+    if np.ptp(a.values) == 0 and np.ptp(b.values) == 0:
+        return math.nan
+    squares = len(a.values) * a.values.var() + len(b.values) * b.values.var()
+    return float((b.values.mean() - a.values.mean()) / math.sqrt(squares / (len(a.values) + len(b.values) - 2)))
+
+
+def separability(a: Sample, b: Sample) -> float:
+    """How often a token's side is told from its measures by a logistic regression that never met its unit.
+
+    It is the mean of the two sides' shares, so that chance is 0.5 however unequal they are.
+    """
+    from sklearn.impute import SimpleImputer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.model_selection import PredefinedSplit, cross_val_predict
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    is_b = np.repeat([False, True], [len(a.values), len(b.values)])
+    values = np.concatenate([a.values, b.values]).reshape(len(is_b), -1)
+    classifier = make_pipeline(
+        SimpleImputer(keep_empty_features=True),
+        StandardScaler(),
+        LogisticRegression(class_weight="balanced", max_iter=1000),
+    )
+    called_b = cross_val_predict(classifier, values, is_b, cv=PredefinedSplit(_folds(a.units, b.units)))
+    return float(called_b[is_b].mean() + (~called_b[~is_b]).mean()) / 2
+
+
+def _folds(a_units: np.ndarray, b_units: np.ndarray) -> np.ndarray:
+    """Each token's fold. A side's units are dealt out one after another, so no fold holds all of a side."""
+    order = [*np.setdiff1d(a_units, b_units), *np.intersect1d(a_units, b_units), *np.setdiff1d(b_units, a_units)]
+    fold_of = {unit: place % _FOLDS for place, unit in enumerate(order)}
+    return np.array([fold_of[unit] for unit in (*a_units, *b_units)])
