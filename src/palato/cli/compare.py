@@ -29,8 +29,8 @@ def compare(
 ) -> None:
     """Two recordings, folders or phones on one printable page."""
     from palato.batch import compare as gathering
-    from palato.batch.files import publish, table, text
     from palato.corpus.discovery import Reading
+    from palato.publishing import publish, table, text
     from palato.views.comparison import COLUMNS
 
     found = gathering.compare(

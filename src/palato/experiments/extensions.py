@@ -17,7 +17,7 @@ from palato.frontends import Cepstra, PraatDescriptors
 from palato.machine import threaded
 from palato.model.head import Head
 from palato.model.recipe import Recipe, load_recipe
-from palato.palate.layout import COLUMN, ROW
+from palato.palate.layout import COLUMN, ELECTRODES, ROW
 from palato.scores import Counts, mean
 from palato.training.examples import collect, sound_of
 from palato.training.fitting import fit_frames, predict
@@ -115,13 +115,10 @@ def add_extensions(
     for family, candidates in families.items():
         validation = {name: percent(mean(_rates(decisions, "validation"))) for name, decisions in candidates.items()}
         chosen = max(validation, key=validation.__getitem__)
-        rate, others = (
-            mean(_rates(candidates[chosen], "test")),
-            (f"{n} ({v})" for n, v in validation.items() if n != chosen),
-        )
-        rows.append(
-            [family, chosen, validation[chosen], percent(rate), round(62 * float(1 - rate), 2), "; ".join(others)]
-        )
+        rate = mean(_rates(candidates[chosen], "test"))
+        errors = round(len(ELECTRODES) * float(1 - rate), 2)
+        others = "; ".join(f"{name} ({score})" for name, score in validation.items() if name != chosen)
+        rows.append([family, chosen, validation[chosen], percent(rate), errors, others])
     report.table(
         "extended", ["change", "chosen", "validation_rate", "test_rate", "errors_per_frame", "also_tried"], rows
     )

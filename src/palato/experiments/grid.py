@@ -46,7 +46,9 @@ def add_search(report: Report, tuning: Tuning) -> None:
         ]
         for target in [None, *tuning.targets]
     ]
-    names = ["target", "accuracy", "log2_C", "log2_gamma", *["paper_log2_C_and_gamma"] * bool(paper)]
+    names = ["target", "accuracy", "log2_C", "log2_gamma"]
+    if paper:
+        names.append("paper_log2_C_and_gamma")
     report.table("best-pairs", names, [row[: len(names)] for row in best])
     cells: list[list[Cell]] = [
         [

@@ -1,9 +1,10 @@
 """Macek, Geumann and Carson-Berndsen (2006): articulatory features within and across languages."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import spearmanr
@@ -23,15 +24,29 @@ from palato.scores import Counts, mean
 from palato.training.examples import Examples, collect
 from palato.training.fitting import fit_frames
 from palato.views.charts import heat_map
+from palato.views.html import decimal
 
 POOLED = "all pooled"
 _KERNELS = {1: "linear", 2: "quadratic", 3: "cubic"}
 _SETS = {"first": PraatDescriptors(distances=False), "second": PraatDescriptors()}
 _PAPERS_BEST = ("consonantal", "vocalic", "voiced", "sonorant")
 _TEST_SECONDS = 900
+# Training frames are spread over recordings that hold four times as many, at 100 frames a second.
+_SECONDS_PER_TRAINING_FRAME = 4 / 100
+# When a conclusion counts as holding: points of F1 that are hardly a difference, and a clear rank correlation.
+_HARDLY, _CLEAR_CORRELATION = 1.0, 0.5
+HELD, PARTLY, NOT_HELD, UNTESTED = "held", "held in part", "did not hold", "could not be tested"
 
 # Scores for each (training set, test set).
 Results = dict[tuple[str, str], dict[str, np.ndarray]]
+
+
+class _Conclusion(NamedTuple):
+    """One of the paper's, and how it fared."""
+
+    conclusion: str
+    verdict: str
+    evidence: str
 
 
 def _thinned(recordings: Sequence[Recording], seconds: float) -> list[Recording]:
@@ -44,38 +59,35 @@ def _spread(frames: np.ndarray, most: int) -> np.ndarray:
     return frames[np.linspace(0, len(frames) - 1, most).astype(int)] if 0 < most < len(frames) else frames
 
 
-def _f1(scores: dict[str, np.ndarray]) -> np.ndarray:
-    """The mean F1 of the two classes; NaN for a feature of which the test set lacks a class."""
-    return np.where(
-        (scores["share_plus"] > 0) & (scores["share_plus"] < 1), (scores["f1_plus"] + scores["f1_minus"]) / 2, np.nan
-    )
+def named_corpora(corpora: Sequence[str]) -> dict[str, Path]:
+    """From paths, each with an optional "NAME=" before it. Without one, the folder gives the name."""
+    paths = {}
+    for given in corpora:
+        name, _, path = given.partition("=")
+        if Path(given).exists() or not path:
+            name, path = Path(given).resolve().name, given
+        if name in paths:
+            raise PalatoError(f"two corpora are named {name}; name them apart, as in English=timit German=emodb")
+        paths[name] = Path(path)
+    return paths
 
 
-def run(corpora: Sequence[str], reading: Reading, max_frames: int) -> Report:
-    """`corpora` are paths, each with an optional "NAME=" before it."""
-    paths = {
-        Path(c).resolve().name if Path(c).exists() else c.partition("=")[0]: Path(
-            c if Path(c).exists() else c.split("=", 1)[-1]
-        )
-        for c in corpora
-    }
-    if len(paths) < max(2, len(corpora)) or POOLED in paths:
+def run(corpora: Sequence[str] | Mapping[str, Path], reading: Reading, max_frames: int) -> Report:
+    """`corpora` has a folder for each language's name, or is what `named_corpora` reads."""
+    paths = corpora if isinstance(corpora, Mapping) else named_corpora(corpora)
+    if len(paths) < 2 or POOLED in paths:
         raise PalatoError(
             "the experiment needs two or more corpora with different names, such as English=timit German=emodb"
         )
-    report, everything, parts, notes = (
-        Report("Macek, Geumann and Carson-Berndsen (2006): articulatory features"),
-        Corpus([]),
-        {},
-        {},
-    )
+    report = Report("Macek, Geumann and Carson-Berndsen (2006): articulatory features")
+    everything, parts, notes = Corpus([]), {}, {}
     for name, path in paths.items():
         corpus = load_corpus(path, "features", reading)
         with naming(path):
             split = split_corpus(corpus.recordings)
         notes[name] = split.description
         parts[name] = (
-            _thinned(split.training, 4 * max_frames / 100),
+            _thinned(split.training, max_frames * _SECONDS_PER_TRAINING_FRAME),
             _thinned(split.test, _TEST_SECONDS if max_frames else 0),
         )
         everything.recordings += [*parts[name][0], *parts[name][1]]
@@ -99,8 +111,11 @@ def run(corpora: Sequence[str], reading: Reading, max_frames: int) -> Report:
     }
     pooled = _scores(examples, 3, "second", {POOLED: np.concatenate(list(training.values()))}, test)
     _add_table1(report, results[3, "second"] | pooled)
-    _add_kernels(report, results)
-    _add_ranking(report, results[3, "second"], list(parts))
+    conclusions = [*_add_kernels(report, results), *_add_ranking(report, results[3, "second"], list(parts))]
+    report.section("The paper's conclusions", "Whether each held on these corpora.")
+    report.table("conclusions", _Conclusion._fields, conclusions)
+    for each in conclusions:
+        report.announce(f"{each.conclusion}: {each.verdict}. {each.evidence}")
     paper = read_table(Path(__file__).with_suffix(".tsv"), "feature")
     report.section(
         "The paper's Table 1", "E is TIMIT (English) and G is PhonDat2 (German); the training language comes first."
@@ -120,90 +135,123 @@ def _scores(
         for target, held in test.items():
             Y = examples.targets["features"][held, : len(FEATURES)]
             Y[:, np.isnan(examples.targets["features"][frames, : len(FEATURES)]).all(axis=0)] = np.nan  # Never learned.
-            results[source, target] = Counts.of(Y, head.decide(examples.rows[held])[:, : len(FEATURES)] > 0).scores()
+            said = head.decide(examples.rows[held])[:, : len(FEATURES)] > 0
+            results[source, target] = _with_mean_f1(Counts.of(Y, said).scores())
     return results
+
+
+def _with_mean_f1(scores: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """A feature of which the test set lacks a class has no F1, of either class or of their mean."""
+    has_both = (scores["share_plus"] > 0) & (scores["share_plus"] < 1)
+    minus, plus = (np.where(has_both, scores[name], np.nan) for name in ("f1_minus", "f1_plus"))
+    return {**scores, "f1_minus": minus, "f1_plus": plus, "f1_mean": (minus + plus) / 2}
 
 
 def _add_table1(report: Report, results: Results) -> None:
     report.section(
         "Table 1",
-        "The cubic kernel on the second set of descriptors. A dash marks a feature that one corpus does not label.",
+        "The cubic kernel on the second set of descriptors. A dash marks a feature that one corpus does not label, "
+        "and the F1 of a feature of which the test set lacks a class.",
     )
-
-    def cells(scores: dict[str, np.ndarray], k: int | None) -> list[Cell]:
-        accuracy, minus, plus = (
-            mean(scores[name]) if k is None else scores[name][k] for name in ("accuracy", "f1_minus", "f1_plus")
-        )
-        return [percent(accuracy), round(float(minus), 3), round(float(plus), 3)]
-
-    names = ["train", "test", "feature", "accuracy", "f1_minus", "f1_plus"]
-    report.table("summary", names, [[*pair, "mean", *cells(scores, None)] for pair, scores in results.items()])
+    f1_names = ("f1_minus", "f1_plus", "f1_mean")
+    summary: list[list[Cell]] = []
+    table: list[list[Cell]] = []
+    for pair, scores in results.items():
+        means = [round(float(mean(scores[name])), 3) for name in f1_names]
+        summary.append([*pair, "mean", percent(mean(scores["accuracy"])), *means])
+        for k, feature in enumerate(FEATURES):
+            f1s = [round(float(scores[name][k]), 3) for name in f1_names]
+            table.append([*pair, feature, percent(scores["accuracy"][k]), *f1s])
+    names = ["train", "test", "feature", "accuracy", *f1_names]
+    report.table("summary", names, summary)
     pairs = [f"{source} → {target}" for source, target in results]
-    report.image(
-        "heat-map",
-        heat_map(np.array([_f1(scores) for scores in results.values()]).T, FEATURES, pairs, "mean F1 of + and −"),
-    )
-    report.table(
-        "table1",
-        names,
-        [[*pair, name, *cells(scores, k)] for pair, scores in results.items() for k, name in enumerate(FEATURES)],
-    )
+    by_feature = np.array([scores["f1_mean"] for scores in results.values()]).T
+    report.image("heat-map", heat_map(by_feature, FEATURES, pairs, "mean F1 of + and −"))
+    report.table("table1", names, table)
 
 
-def _pairs(results: Results, *, across: bool) -> list[dict[str, np.ndarray]]:
-    return [scores for (source, target), scores in results.items() if (source != target) == across]
+def _over_pairs(results: Results, score: str, *, across: bool) -> np.ndarray:
+    """(pairs, features), for the pairs of two languages or for those of one."""
+    return np.array([scores[score] for (source, target), scores in results.items() if (source != target) == across])
 
 
-def _add_kernels(report: Report, results: dict[tuple[int, str], Results]) -> None:
+def _add_kernels(report: Report, results: dict[tuple[int, str], Results]) -> list[_Conclusion]:
     report.section("Kernels and descriptor sets", "Means over features and pairs of languages, in per cent.")
-    means = {
-        setting: [
-            percent(np.mean([mean(score(s)) for s in _pairs(own, across=across)]))
-            for across in (False, True)
-            for score in (lambda s: s["accuracy"], _f1)
-        ]
-        for setting, own in results.items()
-    }
+
+    def overall(degree: int, descriptors: str, score: str = "f1_mean", *, across: bool = False) -> float:
+        return percent(mean(mean(_over_pairs(results[degree, descriptors], score, across=across))))
+
+    rows: list[list[Cell]] = []
+    for degree, descriptors in results:
+        within = [overall(degree, descriptors, score) for score in ("accuracy", "f1_mean")]
+        across = [overall(degree, descriptors, score, across=True) for score in ("accuracy", "f1_mean")]
+        rows.append([_KERNELS[degree], descriptors, *within, *across])
     names = ["kernel", "descriptors", "accuracy_within", "f1_within", "accuracy_across", "f1_across"]
-    report.table("kernels", names, [[_KERNELS[degree], name, *values] for (degree, name), values in means.items()])
-    by_order = [means[degree, "second"][1] for degree in _KERNELS]
-    verdict = "holds" if by_order == sorted(by_order) else "does not hold at every step"
-    report.finding(
-        f"That a higher order is better {verdict}: F1 within a language is {', '.join(map(str, by_order))} "
-        "for orders 1 to 3."
-    )
-    gap = max(abs(means[degree, "first"][1] - means[degree, "second"][1]) for degree in _KERNELS)
-    report.finding(
-        f"That the two descriptor sets hardly differ {'holds' if gap < 1 else 'does not hold'}: "
-        f"at most {gap:.2f} points of F1."
-    )
+    report.table("kernels", names, rows)
+    linear, quadratic, cubic = (overall(degree, "second") for degree in _KERNELS)
+    gap = max(abs(overall(degree, "first") - overall(degree, "second")) for degree in _KERNELS)
+    return [
+        _Conclusion(
+            "A higher order is better",
+            _verdict(cubic, is_held=linear < quadratic < cubic, is_partly=linear < cubic),
+            f"F1 within a language is {linear}, {quadratic} and {cubic} for orders 1 to 3.",
+        ),
+        _Conclusion(
+            "The two descriptor sets hardly differ",
+            _verdict(gap, is_held=gap < _HARDLY),
+            f"They differ by at most {gap:.2f} points of F1.",
+        ),
+    ]
 
 
-def _add_ranking(report: Report, results: Results, languages: Sequence[str]) -> None:
+def _verdict(figure: float, *, is_held: bool, is_partly: bool = False) -> str:
+    if np.isnan(figure):
+        return UNTESTED
+    if is_held:
+        return HELD
+    return PARTLY if is_partly else NOT_HELD
+
+
+def _rank_correlation(a: np.ndarray, b: np.ndarray) -> float:
+    """Over the features that have both scores; NaN if these do not vary."""
+    has_both = ~np.isnan(a + b)
+    if len(set(a[has_both])) < 2 or len(set(b[has_both])) < 2:
+        return np.nan
+    return float(spearmanr(a[has_both], b[has_both]).statistic)
+
+
+def _by_correlation(conclusion: str, subject: str, correlation: float) -> _Conclusion:
+    verdict = _verdict(correlation, is_held=correlation >= _CLEAR_CORRELATION, is_partly=correlation > 0)
+    if verdict == UNTESTED:
+        return _Conclusion(conclusion, verdict, "The features' scores do not vary.")
+    return _Conclusion(conclusion, verdict, f"{subject} correlate at {decimal(correlation)}.")
+
+
+def _add_ranking(report: Report, results: Results, languages: Sequence[str]) -> list[_Conclusion]:
     report.section(
         "Which features cross languages", "Mean F1 of the two classes in per cent, the best across languages first."
     )
-    within, across = (mean(np.array([_f1(s) for s in _pairs(results, across=side)]).T) for side in (False, True))
-    order = np.argsort(-across)
+    within, across = (mean(_over_pairs(results, "f1_mean", across=side).T) for side in (False, True))
+    loss, order = within - across, np.argsort(-across)
     rows: list[list[Cell]] = [
-        [rank, FEATURES[k], *map(percent, (within[k], across[k], within[k] - across[k]))]
-        for rank, k in enumerate(order, 1)
+        [rank, FEATURES[k], *map(percent, (within[k], across[k], loss[k]))] for rank, k in enumerate(order, 1)
     ]
     report.table("ranking", ["rank", "feature", "f1_within", "f1_across", "loss"], rows)
-
-    def agreement(a: np.ndarray, b: np.ndarray) -> float:
-        return float(spearmanr(a, b, nan_policy="omit").statistic)
-
-    alike = np.mean(
-        [agreement(_f1(results[a, a]), _f1(results[b, b])) for a, b in itertools.combinations(languages, 2)]
-    )
-    report.finding(
-        f"The features' ranks within each language correlate at {alike:.2f}; "
-        "the paper found the same ones strong or weak."
-    )
-    report.finding(
-        f"F1 within a language and the loss across correlate at {agreement(within, within - across):.2f}; "
-        "the paper found that weak features get worse."
-    )
-    ranks = ", ".join(f"{name} {order.tolist().index(FEATURES.index(name)) + 1}" for name in _PAPERS_BEST)
-    report.finding(f"The paper's four best across languages rank here: {ranks}.")
+    own_scores = [results[language, language]["f1_mean"] for language in languages]
+    alike = float(np.mean([_rank_correlation(a, b) for a, b in itertools.combinations(own_scores, 2)]))
+    ranks = {FEATURES[k]: rank for rank, k in enumerate(order, 1) if not np.isnan(across[k])}
+    on_top = sum(ranks.get(name, np.inf) <= len(_PAPERS_BEST) for name in _PAPERS_BEST)
+    places = ", ".join(f"{name} {ranks.get(name, 'not at all')}" for name in _PAPERS_BEST)
+    return [
+        _by_correlation("The same features are strong or weak in each language", "Their ranks", alike),
+        _by_correlation(
+            "Weak features get worse across languages",
+            "Weakness within a language and the loss across",
+            _rank_correlation(-within, loss),
+        ),
+        _Conclusion(
+            "Consonantal, vocalic, voiced and sonorant cross best",
+            _verdict(float(mean(across)), is_held=on_top == len(_PAPERS_BEST), is_partly=on_top >= 2),
+            f"Of {len(ranks)} features, they rank: {places}.",
+        ),
+    ]

@@ -94,10 +94,8 @@ def _add_results(report: Report, scores: dict[str, dict[str, np.ndarray]], error
     chance, share = percent(mean(scores["plain"]["chance"])), scores["plain"]["share_plus"]
     overall: list[list[Cell]] = []
     for name, own in scores.items():
-        rate, wrong = (
-            percent(mean(own["accuracy"])),
-            round(float(np.average(np.arange(len(errors[name])), weights=errors[name])), 2),
-        )
+        rate = percent(mean(own["accuracy"]))
+        wrong = round(float(np.average(np.arange(len(errors[name])), weights=errors[name])), 2)
         overall.append([name, rate, _PAPER[name][0], wrong, _PAPER[name][1]])
         report.finding(
             f"The {name} SVM gets {rate}% of electrodes right (the paper: {_PAPER[name][0]}%); chance is {chance}%."
@@ -109,11 +107,10 @@ def _add_results(report: Report, scores: dict[str, dict[str, np.ndarray]], error
     counts = [[wrong, *(int(frames[wrong]) for frames in errors.values())] for wrong in range(len(errors["plain"]))]
     report.table("errors-per-frame", ["errors", *(f"{name}_frames" for name in errors)], counts, is_shown=False)
     report.section("Table 1", "On the palate, the front is at the top; a dash marks a class that the test set lacks.")
-    drawn: dict[str, np.ndarray] = {}
+    drawn = []
     for name, own in scores.items():
-        drawn |= {"share of contacts" + " " * len(drawn): share} | {
-            f"{name}: {_RATES[key].replace('_', ' ')}": own[key] for key in _RATES
-        }
+        drawn.append(("share of contacts", share))
+        drawn += [(f"{name}: {title.replace('_', ' ')}", own[key]) for key, title in _RATES.items()]
     report.image("rates-on-the-palate", rates_on_palates(drawn))
     columns = {"contacts": share, "non_contacts": 1 - share}
     columns |= {f"{name}_{_RATES[key]}": own[key] for name, own in scores.items() for key in _RATES}

@@ -12,17 +12,30 @@ INDICES = (
 )  # fmt: skip
 # A typical palate is symmetrical, and its grooves are as wide as the table says.
 UNKNOWN_TO_TYPICAL = ("asymmetry", "constriction_width")
-_OPEN = 9
+_OPEN = 9  # Wider than any gap in a row of eight.
+# Anteriority weighs an electrode by its row, and centrality by its column from the side. Each weight outweighs all
+# those below it together.
+_FRONT_WEIGHTS = np.array([4921 / 6, 729 / 8, 81 / 8, 9 / 8, 1 / 8, 0, 0, 0])[ROW]
+_CENTRE_WEIGHTS = np.array([1 / 14, 17 / 16, 289 / 16, 4913 / 16])[np.minimum(COLUMN, 7 - COLUMN)]
 
 
-@functools.cache
-def _weights() -> np.ndarray:
-    """(62, 9): the sums over electrodes that the indices are made of."""
-    regions = [ROW >= 0, ROW < 3, (ROW >= 3) & (ROW < 6), ROW >= 6]
-    front = np.array([4921 / 6, 729 / 8, 81 / 8, 9 / 8, 1 / 8, 0, 0, 0])[ROW]
-    centre = np.array([1 / 14, 17 / 16, 289 / 16, 4913 / 16])[np.minimum(COLUMN, 7 - COLUMN)]
-    sums = [*(region / region.sum() for region in regions), (7.5 - ROW) / 62, front, centre, (ROW >= 5) / 24]
-    return np.stack([*sums, np.where(COLUMN < 4, -1, 1) / 62], axis=1)
+def _share_of(is_inside: np.ndarray) -> np.ndarray:
+    return is_inside / is_inside.sum()
+
+
+# Each electrode's weight in the sum that an index is made from.
+_WEIGHTS = {
+    "contact": _share_of(ROW >= 0),
+    "alveolar": _share_of(ROW < 3),
+    "palatal": _share_of((ROW >= 3) & (ROW < 6)),
+    "velar": _share_of(ROW >= 6),
+    "cog": (7.5 - ROW) / len(ROW),
+    "anteriority": _FRONT_WEIGHTS,
+    "centrality": _CENTRE_WEIGHTS,
+    "dorsopalatal": _share_of(ROW >= 5),
+    "asymmetry": np.where(COLUMN < 4, -1, 1) / len(ROW),
+}
+_WEIGHT_MATRIX = np.array(list(_WEIGHTS.values()))
 
 
 @functools.cache
@@ -34,16 +47,17 @@ def _gaps() -> np.ndarray:
 
 def indices(contacts: np.ndarray) -> np.ndarray:
     """(frames, indices) in the order of `INDICES`; NaN where one is undefined, as for an empty palate."""
-    result = np.empty((len(contacts), len(INDICES)), np.float32)
-    sums = contacts @ _weights()
-    result[:, :9] = sums
+    found = dict(zip(_WEIGHTS, _WEIGHT_MATRIX @ contacts.T, strict=True))
     with np.errstate(invalid="ignore"):
-        result[:, 4], result[:, 8] = sums[:, 4] / sums[:, 0], sums[:, 8] / sums[:, 0]
-    result[:, 5], result[:, 6] = np.log1p(sums[:, 5]) / np.log(5742), np.log1p(sums[:, 6]) / np.log(5221)
+        for name in ("cog", "asymmetry"):
+            found[name] = found[name] / found["contact"]
+    for name in ("anteriority", "centrality"):
+        found[name] = np.log1p(found[name]) / np.log1p(_WEIGHTS[name].sum())
     gaps = _gaps()[np.packbits(to_grid(contacts).reshape(-1, 64), axis=1)]
-    result[:, 9], result[:, 10] = gaps.argmin(axis=1) + 1, gaps.min(axis=1)
-    result[result[:, 10] == _OPEN, 9:] = np.nan
-    return result
+    narrowest = gaps.min(axis=1)
+    found["constriction_row"] = np.where(narrowest == _OPEN, np.nan, gaps.argmin(axis=1) + 1)
+    found["constriction_width"] = np.where(narrowest == _OPEN, np.nan, narrowest)
+    return np.stack([found[name] for name in INDICES], axis=1, dtype=np.float32)
 
 
 def variability(repetitions: np.ndarray) -> float:

@@ -1,11 +1,14 @@
 """Charts of experiments, as PNG."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from palato.views.drawing import BLUE, GREY, INK, SHADES, as_png, palatograms, printable, styled
+from palato.views.drawing import BLUE, INK, SHADES, as_png, palatograms, printable, styled
+
+_CHANCE_F1 = 0.5
 
 
 @styled()
@@ -52,11 +55,11 @@ def error_histogram(counts: Mapping[str, np.ndarray]) -> bytes:
 
 
 @styled()
-def rates_on_palates(rates: Mapping[str, np.ndarray]) -> bytes:
-    """Shares (62,) drawn on the palate, four in a row."""
-    rows = -(-len(rates) // 4)
+def rates_on_palates(rates: Sequence[tuple[str, np.ndarray]]) -> bytes:
+    """Titled shares (62,) drawn on the palate, four in a row."""
+    rows = math.ceil(len(rates) / 4)
     figure = Figure((10, 2.75 * rows), layout="constrained")
-    for number, (name, shares) in enumerate(rates.items(), 1):
+    for number, (name, shares) in enumerate(rates, 1):
         axes = figure.add_subplot(rows, 4, number, xlim=(0, 8), ylim=(8, 0), title=name, aspect="equal")
         axes.axis("off")
         cells = palatograms(axes, np.nan_to_num(shares), [(0, 0)], (8, 8))
@@ -71,18 +74,11 @@ def rates_on_palates(rates: Mapping[str, np.ndarray]) -> bytes:
 def heat_map(values: np.ndarray, rows: Sequence[str], columns: Sequence[str], label: str) -> bytes:
     figure = Figure((2.2 + 0.6 * max(len(columns), 6), 1.8 + 0.27 * len(rows)), layout="constrained")
     axes = figure.subplots()
-    figure.colorbar(axes.imshow(values, SHADES, vmin=0.5, vmax=1, aspect="auto"), label=label)
+    figure.colorbar(axes.imshow(values, SHADES, vmin=_CHANCE_F1, vmax=1, aspect="auto"), label=label)
     axes.set_xticks(range(len(columns)), map(printable, columns), rotation=40, ha="right")
     axes.set_yticks(range(len(rows)), rows)
     for (y, x), value in np.ndenumerate(values):
         text = "–" if np.isnan(value) else f"{value:.2f}"
-        axes.text(
-            x,
-            y,
-            text,
-            ha="center",
-            va="center",
-            size=7.5,
-            color="white" if value > 0.74 else INK if value > 0 else GREY,
-        )
+        is_dark = value > (_CHANCE_F1 + 1) / 2
+        axes.text(x, y, text, ha="center", va="center", size=7.5, color="white" if is_dark else INK)
     return as_png(figure)
