@@ -64,7 +64,8 @@ def _estimated(sound: Audio, model: Model) -> Analysis:
     values = _gathered(model.run(meter.passing(sound.blocks())), model, expected, Path(sound.name).name)
     analysis = _named(values, frame_times(len(values[_DISTANCE]), model.step), model)
     channel = sound.channel if sound.channels > 1 else None
-    return replace(analysis, flags=meter.flags(analysis, model, sound.clipped_share), channel=channel)
+    flags = meter.flags(analysis, model, sound.clipped_share)
+    return replace(analysis, flags=flags, seconds=sound.seconds, channel=channel)
 
 
 def _gathered(pieces: Iterable[np.ndarray], model: Model, expected: int, title: str) -> dict[str, np.ndarray]:
@@ -96,4 +97,6 @@ def _measured(epg: Epg, sound: Audio | None) -> Analysis:
         return analysis
     heard = _estimated(sound, light_hearing().only("speech"))
     speech = np.interp(epg.times, heard.times, heard.speech.log_odds_of("speech")).astype(np.float32)
-    return replace(analysis, speech=Part(heard.speech.names, speech[:, None]), channel=heard.channel)
+    return replace(
+        analysis, speech=Part(heard.speech.names, speech[:, None]), seconds=heard.seconds, channel=heard.channel
+    )

@@ -9,6 +9,8 @@ import numpy as np
 
 from palato.analysis.parts import Part
 from palato.analysis.tiers import Tiers
+from palato.decoding import Evidence
+from palato.errors import PalatoError
 from palato.machine import spans
 from palato.palate.indices import INDICES, UNKNOWN_TO_TYPICAL, indices
 from palato.palate.layout import MEASURED, TYPICAL
@@ -17,7 +19,6 @@ from palato.timebase import first_frame_from, nearest_frame, smooth
 
 if TYPE_CHECKING:
     from palato.analysis.table import Table
-    from palato.decoding import Evidence
 
 # 95% of held-out speech lies under a distance of 1. Stretches are called unfamiliar well beyond that.
 UNFAMILIAR = 1.15
@@ -49,6 +50,7 @@ class Analysis:
         other_heads: The parts that a model's further heads give, by their role.
         tiers: The words and phones, and where they came from.
         flags: What may be wrong with the recording, a line each.
+        seconds: The length of the sound, if there is one.
         channel: The channel that was analysed, from 1; None for mono.
         is_mirrored: Whether the palate's sides were swapped.
         other_channels: Where speakers have a channel each, this is the first one's analysis, and these are the rest.
@@ -73,6 +75,7 @@ class Analysis:
     other_heads: Mapping[str, Part] = field(default_factory=dict)
     tiers: Tiers = field(default_factory=Tiers)
     flags: Sequence[str] = ()
+    seconds: float | None = None
     channel: int | None = None
     is_mirrored: bool = False
     other_channels: Sequence["Analysis"] = ()
@@ -91,6 +94,11 @@ class Analysis:
     def end(self) -> float:
         """The end of the last frame, in seconds."""
         return float(self.times[-1] + self.step / 2)
+
+    @property
+    def duration(self) -> float:
+        """The length of the sound or, without one, the end of the frames."""
+        return self.seconds or self.end
 
     @property
     def table_parts(self) -> list[Part]:
@@ -154,13 +162,22 @@ class Analysis:
         return PhoneTable(self).phones()
 
     @functools.cached_property
-    def evidence(self) -> "Evidence":
+    def evidence(self) -> Evidence:
         """How well any phone fits each frame, as the decoder reads it."""
-        from palato.decoding import Evidence
-
-        traits = self.other_heads.get(PHONES) or Part.absent(len(self))
-        speech = self.speech.log_odds_of("speech")
-        return Evidence(self.step, speech, self.features.names, self.features.log_odds, traits.names, traits.log_odds)
+        traits = self.other_heads.get(PHONES)
+        if not (self.features or traits):
+            raise PalatoError(
+                f"the model {self.model} has no features to find phones by; put --model default before it"
+            )
+        return Evidence(
+            self.step,
+            self.speech.log_odds_of("speech"),
+            self.features.names,
+            self.features.log_odds,
+            traits.names if traits else (),
+            traits.log_odds if traits else None,
+            start=round(float(self.times[0]) - self.step / 2, 6),
+        )
 
     @functools.cached_property
     def contacts(self) -> np.ndarray:
