@@ -1,24 +1,17 @@
 import os
 import platform
 import runpy
-import shutil
 import subprocess
 import sys
 
 import numpy as np
 import pytest
-from conftest import COMMAND, FIXTURES
+from conftest import COMMAND, FIXTURES, needs_program
 from scipy.special import erf, expit, softmax
 
 import palato
-from palato.frontends import Encoder, weights, whisper
+from palato.frontends import Encoder, hub, weights, whisper
 from palato.frontends.spectra import windows
-
-
-def tool(name):
-    if not (os.environ.get("CI") or shutil.which(name)):
-        pytest.skip(f"{name} is not installed")
-    return name
 
 
 def relative_error(found, wanted):
@@ -50,7 +43,7 @@ def test_the_encoder_matches_transformers(tensors, speech):
     assert np.abs((np.maximum(mel, mel.max() - 8) + 4) / 4 - reference["features"])[2:].max() < 1e-3
     states = list(whisper.Whisper(tensors, 4).states(reference["features"]))
     for layer in (2, 4):
-        assert relative_error(states[layer - 1][::7, ::5], reference[f"layer{layer}"]) < 0.04
+        assert relative_error(states[layer - 1][::7, ::5], reference[f"layer{layer}"]) < 0.06  # 8 bits give 0.04.
 
 
 @pytest.mark.parametrize("layer", range(1, 7))
@@ -91,25 +84,27 @@ def test_a_frame_is_rounded_whatever_lies_beyond_its_reach(banded, features):
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="VNNI is x86's")
 def test_a_processor_without_vnni_gets_the_same_results(tensors, features, tmp_path):
     """Valgrind's processor has AVX2 and no VNNI."""
+    needs_program("valgrind")
     first = {name: tensor for name, tensor in tensors.items() if name.startswith(("conv", "layers.0"))}
     np.savez(tmp_path / "given.npz", features=features[100:140], **first)
     code = (
         "import numpy as np; from palato.frontends.whisper import Whisper; given = np.load('given.npz');"
         "np.save('found.npy', next(Whisper(given, 1).states(given['features'])))"
     )
-    subprocess.run([tool("valgrind"), "--tool=none", "-q", sys.executable, "-c", code], cwd=tmp_path, check=True)
+    subprocess.run(["valgrind", "--tool=none", "-q", sys.executable, "-c", code], cwd=tmp_path, check=True)
     here = next(whisper.Whisper(first, 1).states(features[100:140]))
     assert relative_error(np.load(tmp_path / "found.npy"), here) < 0.01
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="traces Linux's system calls")
 def test_analysis_opens_no_connection_even_from_compiled_code(encoder, tmp_path):
+    needs_program("strace")
     home, trace = tmp_path / "home", tmp_path / "trace"
     home.mkdir()
     variables = {name: value for name, value in os.environ.items() if not name.startswith(("ORT_", "XDG_", "CI"))}
-    variables |= {"HOME": str(home), "PALATO_WEIGHTS": str(weights.weights_file().parent)}
-    tracer = [tool("strace"), "-f", "--seccomp-bpf", "-e", "trace=socket,connect,execve", "-o", trace]
-    subprocess.run([*tracer, *COMMAND, "analyze", "--sample", "-o", tmp_path / "out"], env=variables, check=True)
+    variables |= {"HOME": str(home), "HF_HUB_CACHE": str(hub.snapshots().parents[1])}
+    tracer = ["strace", "-f", "--seccomp-bpf", "-e", "trace=socket,connect,execve", "-o", trace]
+    subprocess.run([*tracer, *COMMAND, "analyze", palato.SAMPLE, "-o", tmp_path / "out"], env=variables, check=True)
     calls = trace.read_text(encoding="utf-8")
     assert "execve" in calls
     assert "AF_INET" not in calls

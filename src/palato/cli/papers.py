@@ -1,6 +1,5 @@
 """Commands that run the two papers' experiments, and fetch what palato does not ship."""
 
-import shutil
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -92,14 +91,6 @@ def weights(
     ] = None,
 ) -> None:
     """The speech encoder's weights, which `default` otherwise fetches on first use."""
-    from palato.errors import PalatoError
-    from palato.formats.files import atomic, digest
-    from palato.frontends.weights import FILE, weights_file
+    from palato.frontends.weights import copy_to, weights_file
 
-    path = weights_file()
-    if output and not (output / FILE).exists():
-        with atomic(output / FILE) as draft:
-            shutil.copyfile(path, draft)
-    elif output and digest(output / FILE) != digest(path):
-        raise PalatoError(f"{output / FILE}: exists and is another file; choose another folder")
-    show_written([output / FILE if output else path])
+    show_written([copy_to(output) if output else weights_file()])

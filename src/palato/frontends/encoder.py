@@ -1,4 +1,4 @@
-"""The default front end: middle layers of a pretrained speech encoder, beside spectral detail for sharp edges."""
+"""A front end of middle layers of a pretrained speech encoder, beside spectral detail for sharp edges."""
 
 import functools
 import threading
@@ -11,17 +11,9 @@ from palato.errors import PalatoError
 from palato.frontends import weights, whisper
 from palato.frontends.base import FrontEnd
 from palato.frontends.spectra import leading_silence, mel_filters, power_spectra, stacked, windows
+from palato.frontends.weights import CHECKSUMS
 from palato.timebase import interpolate
 
-# The SHA-256 of whisper-base's encoder up to each layer.
-CHECKSUMS = {
-    1: "db995279896947ed91e76726831f4ac650fe30beb9e42f76322eb6f0a4dee207",
-    2: "e07ab79daea73e79e5dc4468bb03efa0446ad6e8c6a8ba1a2e87aa2778902dbf",
-    3: "780d0f61eb1230b9b92af90ba9799bb6ee868fcd53b670285fb3465a1e63cc42",
-    4: "2b294cf7c50dfae2dd72a502eb23ab856f14ac01133b136e8d718133cd8c6900",
-    5: "5e8e4c5e80acb8caaad7452e42a36e8d11839c1c9dd2435d43aa74631465a4ce",
-    6: "e7bfb18b3e35a1892f6afdbbc524354da34934dafe2c9c7c44e148666fe7569b",
-}
 _DETAIL_BANDS = 24
 _DETAIL_OFFSETS = np.arange(-2, 3)
 _loading = threading.Lock()
@@ -34,6 +26,7 @@ def _network(depth: int, checksum: str) -> whisper.Whisper:
 
 @functools.cache
 def _silence(encoder: "Encoder") -> np.ndarray:
+    """The row in the middle of half a second of digital silence."""
     return encoder._encoded(np.zeros(8000, np.float32), slice(24, 25))
 
 
@@ -64,7 +57,10 @@ class Encoder(FrontEnd):
 
     @property
     def parts(self) -> tuple[int, ...]:
-        return (whisper.WIDTH,) * len(self.layers) + (_DETAIL_BANDS * len(_DETAIL_OFFSETS),) * self.detail
+        widths = [whisper.WIDTH for _ in self.layers]
+        if self.detail:
+            widths.append(_DETAIL_BANDS * len(_DETAIL_OFFSETS))
+        return tuple(widths)
 
     def prepare(self) -> None:
         with _loading:
