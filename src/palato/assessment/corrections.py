@@ -13,7 +13,7 @@ from pathlib import Path
 from palato.assessment.context import is_consonant, is_same, traits_of
 from palato.assessment.processes import NOTHING, Rules, load_rules, with_processes
 from palato.assessment.records import (
-    FINAL, INITIAL, MEDIAL, NO, RIGHT, UNNAMED, UNSURE, VERDICTS, WRONG, YES, Sound, attempts_of, word_key,
+    NO, RIGHT, UNNAMED, UNSURE, VERDICTS, WRONG, YES, Sound, added_position, attempts_of, word_key,
 )  # fmt: skip
 from palato.errors import PalatoError, naming
 from palato.formats.files import atomic
@@ -156,7 +156,8 @@ def _attempt_for(correction: Correction, attempts: list[list[Sound]]) -> list[So
     """The saying at a correction's time, or else of its number. None if the model found no saying at that time."""
     if not attempts:
         raise PalatoError("this word was not asked for")
-    if (time := correction.start) is not None and attempts[0][0].is_found:
+    found = [attempt for attempt in attempts if attempt[0].is_found]
+    if (time := correction.start) is not None and found:
 
         def distance(attempt: list[Sound]) -> tuple[float, bool]:
             gap = max(attempt[0].start - time, time - attempt[-1].end, 0)
@@ -164,12 +165,12 @@ def _attempt_for(correction: Correction, attempts: list[list[Sound]]) -> list[So
                 gap = max(gap - _WORD_SECONDS, 0)
             return gap, attempt[0].attempt != correction.attempt
 
-        nearest = min(attempts, key=distance)
+        nearest = min(found, key=distance)
         return nearest if distance(nearest)[0] <= _SLACK_SECONDS else None
     if correction.attempt is None and len(attempts) > 1:
-        raise PalatoError(f"the word was said {len(attempts)} times; say which attempt")
-    if (correction.attempt or 1) > len(attempts) > 0 and attempts[0][0].is_found:
-        raise PalatoError(f"only {len(attempts)} found")
+        raise PalatoError(f"the word has {len(attempts)} attempts; say which")
+    if found and (correction.attempt or 1) > len(attempts):
+        raise PalatoError(f"its last attempt is number {len(attempts)}")
     return attempts[min(correction.attempt or 1, len(attempts)) - 1]
 
 
@@ -230,7 +231,7 @@ def _add_row(name: str, attempt: list[Sound]) -> int:
         raise PalatoError("the word has no sound of that number")
     index = numbers.index(name[:-1])
     time = attempt[index - 1].end if index else attempt[0].start
-    position = INITIAL if index == 0 else FINAL if index == len(attempt) else MEDIAL
+    position = added_position(index, len(attempt))
     row = replace(attempt[0], sound=name, position=position, start=time, end=time, target="", heard="", score=math.nan)
     attempt.insert(index, row)
     return index

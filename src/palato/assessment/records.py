@@ -83,6 +83,13 @@ def word_key(spelling: str) -> str:
     return unicodedata.normalize("NFC", spelling).casefold().replace("’", "'").strip()
 
 
+def added_position(before: int, length: int) -> str:
+    """The position of a sound that was added after `before` of a word's `length` sounds."""
+    if before == 0:
+        return INITIAL
+    return FINAL if before == length else MEDIAL
+
+
 def attempts_of(sounds: Iterable[Sound]) -> list[list[Sound]]:
     """Consecutive rows, grouped by the saying that they belong to."""
     groups = itertools.groupby(sounds, lambda sound: (sound.file, sound.speaker, word_key(sound.word), sound.attempt))
