@@ -2,8 +2,9 @@
 
 `typical.tsv` gives a *reach* for each row: the electrodes touched from either side inwards. Four closes a row (three
 the front row), and more is a closure pressed hard enough to last through the smoothing. The first line whose traits a
-segment has is its own. A consonant *yields* to the vowels around it by a share of their departure from schwa. As reach
-is smoothed over time, contact builds up from the sides and releases from the middle.
+segment has is its own. As reach is smoothed over time, contact builds up from the sides and releases from the middle.
+
+A phone's reach never depends on its neighbours: a model taught so would report coarticulation that it had not heard.
 """
 
 import csv
@@ -17,24 +18,24 @@ from palato import timebase
 from palato.palate.layout import COLUMN, ROW
 
 _SMOOTHING_SECONDS = 0.014
-_DEPTH = np.minimum(COLUMN, 7 - COLUMN) + 0.5 - (ROW == 0)
-_SCHWA, _I = frozenset({"vowel"}), frozenset({"front", "close", "vowel"})
+# The reach at which each electrode is touched. The front row starts one electrode further in.
+_DEPTH = np.minimum(COLUMN, 7 - COLUMN) + np.where(ROW == 0, -0.5, 0.5)
+_I = frozenset({"front", "close", "vowel"})
+_PALATALISED_SHARE = 0.9  # Of the reach of /i/.
 
 
 @functools.cache
-def _table() -> list[tuple[set[str], np.ndarray, float]]:
+def _table() -> list[tuple[set[str], np.ndarray]]:
     lines = (Path(__file__).parent / "typical.tsv").read_text(encoding="utf-8").splitlines()
-    return [
-        (set(row[0].split()), np.array(row[1:9], float), float(row[9])) for row in csv.reader(lines[1:], delimiter="\t")
-    ]
+    return [(set(traits.split()), np.array(reach, float)) for traits, *reach, _ in csv.reader(lines[1:], "excel-tab")]
 
 
 @functools.cache
-def _entry(traits: frozenset[str]) -> tuple[np.ndarray, float]:
-    reach, yields = next((reach, yields) for needed, reach, yields in _table() if needed <= traits)
+def _reach(traits: frozenset[str]) -> np.ndarray:
+    reach = next(reach for needed, reach in _table() if needed <= traits)
     if "palatalised" in traits and "lateral" not in traits:
-        return np.maximum(reach, 0.9 * _entry(_I)[0]), yields / 2
-    return reach, yields
+        return np.maximum(reach, _PALATALISED_SHARE * _reach(_I))
+    return reach
 
 
 def _contacts(reach: np.ndarray) -> np.ndarray:
@@ -42,19 +43,15 @@ def _contacts(reach: np.ndarray) -> np.ndarray:
 
 
 def typical_pattern(traits: frozenset[str]) -> np.ndarray:
-    """A segment's 62 contacts between schwas."""
-    return _contacts(_entry(traits)[0])
+    """A segment's 62 contacts."""
+    return _contacts(_reach(traits))
 
 
 def typical_contacts(
     segments: Sequence[tuple[float, float, frozenset[str]]], times: np.ndarray, step: float
 ) -> np.ndarray:
     """Boolean (frames, 62) from (start, end, traits) in order. Outside the segments, the nearest one holds."""
-    schwa = _entry(_SCHWA)[0]
-    vowels = [((start + end) / 2, _entry(traits)[0]) for start, end, traits in segments if "vowel" in traits]
-    centres, shapes = zip(*(vowels or [(0.0, schwa)]), strict=True)
-    colouring = timebase.interpolate(np.array(shapes), np.interp(times, centres, np.arange(len(centres)))) - schwa
     starts, ends, kinds = (np.array(column) for column in zip(*segments, strict=True))
     at = np.searchsorted((ends[:-1] + starts[1:]) / 2, times, side="right")
-    reaches, yields = (np.array(column) for column in zip(*map(_entry, kinds), strict=True))
-    return _contacts(timebase.smooth(reaches[at] + yields[at, None] * colouring, _SMOOTHING_SECONDS / step))
+    reaches = np.array([_reach(traits) for traits in kinds])
+    return _contacts(timebase.smooth(reaches[at], _SMOOTHING_SECONDS / step))
