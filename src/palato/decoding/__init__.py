@@ -7,13 +7,14 @@ errors. Numba is loaded by the first search, not by importing this package.
 
 from palato.decoding.aligning import Passage, align, align_speakers
 from palato.decoding.alignment import AlignedPhone, AlignedWord, Alignment
+from palato.decoding.confidence import confidences
 from palato.decoding.evidence import Evidence
 from palato.decoding.graph import Graph
 from palato.decoding.recognising import recognise
 from palato.decoding.searching import Path, Step, search
-from palato.decoding.sounds import broad_inventory
+from palato.decoding.spectra import Spectrograph, spectra_of
 
 __all__ = [
-    "AlignedPhone", "AlignedWord", "Alignment", "Evidence", "Graph", "Passage", "Path", "Step", "align",
-    "align_speakers", "broad_inventory", "recognise", "search",
+    "AlignedPhone", "AlignedWord", "Alignment", "Evidence", "Graph", "Passage", "Path", "Spectrograph", "Step",
+    "align", "align_speakers", "confidences", "recognise", "search", "spectra_of",
 ]  # fmt: skip

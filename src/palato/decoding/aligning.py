@@ -6,12 +6,13 @@ departure is paid for once, whatever its length, so it spoils only its own stret
 
 import itertools
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
-from palato.decoding.alignment import AlignedPhone, AlignedWord, Alignment
+from palato.decoding.alignment import AlignedWord, Alignment, aligned_phones
 from palato.decoding.evidence import Evidence
 from palato.decoding.graph import Graph
 from palato.decoding.searching import Step, search
+from palato.pronunciation import Word
 
 PAUSE_COST = 3.0
 VARIANT_COST = 1.0
@@ -20,16 +21,6 @@ UNSAID_COST = 25.0
 UNSAID_WORD_COST = 2.0
 
 _UNTRANSCRIBED = "untranscribed"
-
-
-class Word(Protocol):
-    """A spelling and its pronunciations in IPA, the likeliest first. With none, it stands for any sound."""
-
-    @property
-    def spelling(self) -> str: ...
-
-    @property
-    def pronunciations(self) -> Sequence[Sequence[str]]: ...
 
 
 class Passage(NamedTuple):
@@ -44,7 +35,7 @@ class Passage(NamedTuple):
 def align(evidence: Evidence, words: Sequence[Word]) -> Alignment:
     """Find the words, and their phones, in the frames of `evidence`."""
     graph, _ = _transcript_graph(words)
-    return _alignment(search(graph, evidence).steps, words)
+    return _alignment(search(graph, evidence).steps, words, evidence)
 
 
 def align_speakers(evidence: Evidence, passages: Sequence[Passage]) -> dict[str, Alignment]:
@@ -99,18 +90,19 @@ def _add_word(graph: Graph, source: int, word: Word, number: int) -> int:
     return target
 
 
-def _alignment(steps: Sequence[Step], words: Sequence[Word]) -> Alignment:
+def _alignment(steps: Sequence[Step], words: Sequence[Word], evidence: Evidence) -> Alignment:
     found, untranscribed = [], []
+    all_phones = aligned_phones(steps, evidence)
+    remaining = iter(all_phones)
     for tag, group in itertools.groupby(steps, lambda step: step.tag):
         own = list(group)
         if tag == _UNTRANSCRIBED:
             untranscribed.append((own[0].start, own[-1].end))
         elif tag is not None:
-            phones = tuple(AlignedPhone.of(step) for step in own if step.kind == "phone")
+            phones = tuple(next(remaining) for step in own if step.kind == "phone")
             found.append(AlignedWord(own[0].start, own[-1].end, words[tag].spelling, tag, phones))
     said = {word.number for word in found}
     unsaid = [word for number, word in enumerate(words) if number not in said]
-    all_phones = [phone for word in found for phone in word.phones]
     expected = len(all_phones) + sum(len(word.pronunciations[0]) for word in unsaid if word.pronunciations)
     fit = sum(phone.confidence for phone in all_phones) / expected if expected else 1.0
     return Alignment(all_phones, found, [word.spelling for word in unsaid], untranscribed, fit)

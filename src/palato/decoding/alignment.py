@@ -1,10 +1,11 @@
 """The decoder's result: words and phones in time, and what did not fit."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from palato.decoding.confidence import confidences
+from palato.decoding.evidence import Evidence
 from palato.decoding.searching import Step
 
 # Below this fit, a transcript is taken to belong to another recording.
@@ -19,9 +20,11 @@ class AlignedPhone(NamedTuple):
     label: str
     confidence: float
 
-    @classmethod
-    def of(cls, step: Step) -> "AlignedPhone":
-        return cls(step.start, step.end, step.phone, math.exp(min(step.score, 0)))
+
+def aligned_phones(steps: Sequence[Step], evidence: Evidence) -> list[AlignedPhone]:
+    """The phones among a path's steps."""
+    phones = [(step.start, step.end, step.phone) for step in steps if step.kind == "phone"]
+    return [AlignedPhone(*phone, value) for phone, value in zip(phones, confidences(evidence, phones), strict=True)]
 
 
 class AlignedWord(NamedTuple):

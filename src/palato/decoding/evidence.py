@@ -15,6 +15,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from palato.decoding.sounds import ANY_SPEECH, PAUSE, Sound, common_sounds, stages
 from palato.phones.features import feature_values
@@ -22,6 +23,10 @@ from palato.phones.traits import BOUNDARY
 
 # Frames are scored this many at a time, so that memory does not grow with the recording.
 BLOCK_FRAMES = 2048
+# Costs and weights are stated for frames of this many seconds.
+COST_STEP = 0.01
+# No frame counts for more than this against a sound, so that a click cannot outweigh a word.
+WORST_SCORE = -8.0
 # The features' errors go together, so their sum overstates what is known.
 FEATURE_WEIGHT = 0.5
 # Beside a phones head, the features mostly serve to tell a stop's closure from its release.
@@ -39,6 +44,7 @@ class Evidence:
         features: (frames, features).
         trait_names: The targets of the model's phones head; none if it has no such head.
         traits: (frames, traits), or None without a phones head.
+        spectra: (frames, bands) from a `Spectrograph`. Without them, boundaries are less exact.
         start: The time in the recording, in seconds, at which the first frame begins.
     """
 
@@ -48,6 +54,7 @@ class Evidence:
     features: np.ndarray
     trait_names: Sequence[str] = ()
     traits: np.ndarray | None = None
+    spectra: np.ndarray | None = None
     start: float = 0.0
 
     def __len__(self) -> int:
@@ -57,10 +64,18 @@ class Evidence:
         """The time in the recording at which a frame begins. The frame may be fractional."""
         return round(self.start + frame * self.step, 6)
 
+    def frames_at(self, times: ArrayLike) -> np.ndarray:
+        """For each time in the recording, the frame that begins nearest to it: from 0 to the number of frames."""
+        return np.clip(np.round((np.asarray(times) - self.start) / self.step), 0, len(self)).astype(np.int64)
+
     def frames_in(self, start: float, end: float) -> slice:
         """The frames whose centres lie between two times of the recording."""
-        first, stop = (min(max(round((time - self.start) / self.step), 0), len(self)) for time in (start, end))
+        first, stop = self.frames_at([start, end]).tolist()
         return slice(first, max(first, stop))
+
+    def frame_counts(self, seconds: ArrayLike) -> np.ndarray:
+        """Lengths as whole frames; at least one each."""
+        return np.maximum(np.round(np.asarray(seconds) / self.step), 1).astype(np.int64)
 
     def part(self, frames: slice) -> "Evidence":
         """The evidence of these frames, without a copy. Its times stay those of the whole recording."""
@@ -69,6 +84,7 @@ class Evidence:
             speech=self.speech[frames],
             features=self.features[frames],
             traits=None if self.traits is None else self.traits[frames],
+            spectra=None if self.spectra is None else self.spectra[frames],
             start=self.time_of(frames.indices(len(self))[0]),
         )
 
@@ -82,21 +98,21 @@ class Evidence:
         logits, common = self._logits(sounds)
         return logits - common.max(axis=1, keepdims=True)
 
-    def log_posteriors(self, phones: Sequence[str]) -> np.ndarray:
-        """(frames, phones): the log probability of each IPA phone, or of a pause for "", among the common sounds.
-
-        A phone of several parts counts by its likeliest part in each frame. One that is not common may pass 0.
-        """
+    def phone_scores(self, phones: Sequence[str]) -> np.ndarray:
+        """(frames, phones): the score of each IPA phone's likeliest part, or of a pause for ""."""
         parts = [[stage.sound for stage in stages(phone)] if phone else [PAUSE] for phone in phones]
-        logits, common = self._logits([sound for sounds in parts for sound in sounds])
-        best = common.max(axis=1, keepdims=True)
-        total = best + np.log(np.exp(common - best).sum(axis=1, keepdims=True))
         firsts = np.cumsum([0, *map(len, parts)])[:-1]
-        return np.maximum.reduceat(logits, firsts, axis=1) - total
+        return np.maximum.reduceat(self.scores([sound for sounds in parts for sound in sounds]), firsts, axis=1)
+
+    def log_posteriors(self, phones: Sequence[str]) -> np.ndarray:
+        """`phone_scores` as log probabilities among the common sounds. A phone that is not one of them may pass 0."""
+        _, common = self._logits([PAUSE])
+        total = np.exp(common - common.max(axis=1, keepdims=True)).sum(axis=1, keepdims=True)
+        return self.phone_scores(phones) - np.log(total)
 
     def best_phone(self, candidates: Sequence[str]) -> str:
         """The candidate that is best heard over all these frames."""
-        return candidates[int(self.log_posteriors(candidates).sum(axis=0).argmax())]
+        return candidates[int(self.phone_scores(candidates).sum(axis=0).argmax())]
 
     def boundaries(self) -> np.ndarray:
         """(frames,): the log-odds that a phone or pause begins with each frame; zeros if the model cannot tell."""

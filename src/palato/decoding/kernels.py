@@ -16,6 +16,8 @@ compiled: Any = njit(cache=True, nogil=True, error_model="numpy")
 NO_LINK = -1
 SKIP = -1
 ARC, END, EARLIER = 0, 1, 2
+# No allowed choice is less likely than the best by more than this, in nats, so products of them do not underflow.
+_WIDEST_ODDS = 60.0
 
 
 class Arcs(NamedTuple):
@@ -135,34 +137,54 @@ def collect(links: np.ndarray, used: int, state_link: np.ndarray, node_link: np.
 
 
 @compiled
-def boundary_posteriors(gains: np.ndarray, places: np.ndarray, shortest: np.ndarray) -> np.ndarray:
+def _length_weights(length: int, width: int, shortest: int, usual: float, strictness: float) -> np.ndarray:
+    """The weight of a sound of `length` frames whose end has moved by -(width - 1) to width - 1 against its start."""
+    weights = np.zeros(2 * width - 1)
+    for number, moved in enumerate(range(length - width + 1, length + width)):
+        if moved >= shortest:
+            weights[number] = np.exp(-min(strictness * np.log(moved / usual) ** 2, _WIDEST_ODDS))
+    return weights
+
+
+@compiled
+def boundary_posteriors(
+    gains: np.ndarray,
+    is_possible: np.ndarray,
+    lengths: np.ndarray,
+    shortest: np.ndarray,
+    usual: np.ndarray,
+    strictness: np.ndarray,
+) -> np.ndarray:
     """The probability of each boundary at each of its candidate frames, by the forward-backward algorithm.
 
-    Args:
-        gains: (boundaries, candidates), the log weight of each choice on its own.
-        places: (boundaries, candidates), each candidate's frame, in rising order.
-        shortest: (boundaries,), the fewest frames from each boundary to the next.
+    `gains` and `is_possible` are (boundaries, candidates): the log weight of each choice on its own, and whether it
+    is allowed. The rest describe the sound after each boundary: its frames if neither end moves, the fewest that it
+    may have, the usual number, and the cost of a squared log ratio to that.
     """
     count, width = gains.shape
-    forward, backward = gains.copy(), np.zeros_like(gains)
-    for boundary in range(1, count):
-        total, earlier = -np.inf, 0
-        for choice in range(width):
-            latest = places[boundary, choice] - shortest[boundary - 1]
-            while earlier < width and places[boundary - 1, earlier] <= latest:
-                total = np.logaddexp(total, forward[boundary - 1, earlier])
-                earlier += 1
-            forward[boundary, choice] += total
-    for boundary in range(count - 2, -1, -1):
-        total, later = -np.inf, width - 1
-        for choice in range(width - 1, -1, -1):
-            earliest = places[boundary, choice] + shortest[boundary]
-            while later >= 0 and places[boundary + 1, later] >= earliest:
-                total = np.logaddexp(total, backward[boundary + 1, later] + gains[boundary + 1, later])
-                later -= 1
-            backward[boundary, choice] = total
-    posteriors = forward + backward
+    alone = np.empty_like(gains)
+    for boundary in range(count):
+        odds = np.maximum(gains[boundary] - gains[boundary][is_possible[boundary]].max(), -_WIDEST_ODDS)
+        alone[boundary] = np.exp(np.minimum(odds, 0)) * is_possible[boundary]
+    posteriors = alone.copy()
+    for sound in range(count - 1):
+        weights = _length_weights(lengths[sound], width, shortest[sound], usual[sound], strictness[sound])
+        reaching = np.zeros(width)
+        for start in range(width):
+            for end in range(width):
+                reaching[end] += posteriors[sound, start] * weights[end - start + width - 1]
+        posteriors[sound + 1] *= reaching
+        posteriors[sound + 1] /= posteriors[sound + 1].sum()
+    onward = np.ones(width)
+    for sound in range(count - 2, -1, -1):
+        weights = _length_weights(lengths[sound], width, shortest[sound], usual[sound], strictness[sound])
+        after = onward * alone[sound + 1]
+        onward = np.zeros(width)
+        for end in range(width):
+            for start in range(width):
+                onward[start] += after[end] * weights[end - start + width - 1]
+        onward /= onward.sum()
+        posteriors[sound] *= onward
     for row in posteriors:
-        row[:] = np.exp(row - row.max())
         row /= row.sum()
     return posteriors

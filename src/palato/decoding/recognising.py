@@ -3,11 +3,11 @@
 import math
 from collections.abc import Sequence
 
-from palato.decoding.alignment import AlignedPhone, Alignment
+from palato.decoding.alignment import Alignment, aligned_phones
 from palato.decoding.evidence import Evidence
 from palato.decoding.graph import Graph
 from palato.decoding.searching import search
-from palato.decoding.sounds import broad_inventory, commonness
+from palato.pronunciation import broad_inventory
 
 PHONE_COST = 4.0
 RARITY_WEIGHT = 1.0
@@ -17,8 +17,9 @@ def recognise(evidence: Evidence, inventory: Sequence[str] | None = None) -> Ali
     """The phones heard in `evidence`, out of an inventory of IPA phones or else the broad one."""
     graph = Graph()
     graph.end = graph.pause(0, 0, cost=PHONE_COST)
-    for phone in inventory or broad_inventory():
-        rarity = 0 if inventory else -math.log(commonness()[phone])
+    shares = dict.fromkeys(inventory, 1.0) if inventory else broad_inventory()
+    for phone, share in shares.items():
+        rarity = -math.log(share)
         graph.phone(0, phone, 0, cost=PHONE_COST + RARITY_WEIGHT * rarity)
-    phones = [AlignedPhone.of(step) for step in search(graph, evidence).steps if step.kind == "phone"]
+    phones = aligned_phones(search(graph, evidence).steps, evidence)
     return Alignment(phones, fit=sum(phone.confidence for phone in phones) / len(phones) if phones else 1.0)

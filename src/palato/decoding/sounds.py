@@ -1,13 +1,15 @@
 """What the decoder listens for. A sound is a set of traits that holds steady, and a phone is one or more in a row."""
 
-import csv
 import functools
-from collections.abc import Mapping
-from pathlib import Path
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from palato.errors import PalatoError
 from palato.phones.traits import SILENCE, units
+from palato.pronunciation import broad_inventory
 
 Sound = frozenset[str]
 
@@ -18,6 +20,20 @@ ANY_SPEECH: Sound = frozenset({"any speech"})
 SHORTEST_PHONE = 0.03
 SHORTEST_PART = 0.02
 SHORTEST_RELEASE = 0.01
+# Rough lengths in running speech, in seconds. The first row whose traits a sound has counts. Only the ratios matter.
+_USUAL_LENGTHS = (
+    ({"closure"}, 0.055),
+    ({"release", "voiced"}, 0.02),
+    ({"release"}, 0.04),
+    ({"tap"}, 0.02),
+    ({"onglide"}, 0.06),
+    ({"offglide"}, 0.06),
+    ({"vowel"}, 0.09),
+    ({"fricative", "voiced"}, 0.065),
+    ({"fricative"}, 0.1),
+    ({"consonant"}, 0.065),
+)
+_LONG, _LENGTHENING = frozenset({"long+vowel", "long+consonant"}), 1.65
 
 
 class Stage(NamedTuple):
@@ -45,16 +61,18 @@ def stages(phone: str) -> tuple[Stage, ...]:
     return tuple(found)
 
 
-@functools.cache
-def commonness() -> Mapping[str, float]:
-    """The broad inventory, with how often each phone is to be expected in an unknown language; 1 is the most."""
-    with (Path(__file__).parent / "data" / "inventory.tsv").open(encoding="utf-8") as file:
-        return {row["phone"]: float(row["commonness"]) for row in csv.DictReader(file, delimiter="\t")}
+@functools.lru_cache(maxsize=4096)
+def usual_length(sound: Sound) -> float:
+    """Seconds, or NaN for a pause and for any speech."""
+    seconds = next((seconds for traits, seconds in _USUAL_LENGTHS if traits <= sound), math.nan)
+    return seconds * _LENGTHENING if sound & _LONG else seconds
 
 
-def broad_inventory() -> tuple[str, ...]:
-    """The phones that are listened for when no language is named, the commonest first."""
-    return tuple(commonness())
+def numbered(sounds: Sequence[Sound]) -> tuple[list[Sound], np.ndarray]:
+    """The different sounds among these, and for each of these its number among them."""
+    numbers: dict[Sound, int] = {}
+    columns = [numbers.setdefault(sound, len(numbers)) for sound in sounds]
+    return list(numbers), np.array(columns, np.int64)
 
 
 @functools.cache
