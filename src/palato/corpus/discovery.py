@@ -167,7 +167,7 @@ def _entry(bare: Entry, main: str, labels: Path | None, companions: _Companions,
         ]
 
     contacts = path if main == "epg" else next(filter(_is_epg, beside(path.parent, epg.SUFFIXES)), None)
-    sound = path if main == "audio" else next(iter(beside(path.parent, sorted(audio.SUFFIXES, reverse=True))), None)
+    sound = path if main == "audio" else next(iter(beside(path.parent, audio.SUFFIXES)), None)
     if labels and labels.is_file():
         label_files = [labels]
     else:

@@ -1,38 +1,51 @@
-"""Any recording as a stream of mono float32 blocks at 16 kHz."""
+"""Any recording as a stream of mono float32 blocks, at 16 kHz or at its own rate."""
 
-import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import soundfile
 import soxr
 from numpy.typing import ArrayLike
 
 from palato.errors import PalatoError, naming
 from palato.formats.channels import choose_channel
+from palato.formats.decoders import BLOCK, open_source
 from palato.timebase import RATE
 
-# libsndfile cuts some MP3 files short, so FFmpeg reads those too.
-_FFMPEG_SUFFIXES = {".mp3", ".m4a", ".mp4", ".aac", ".webm", ".wma", ".amr", ".3gp", ".mka", ".mov"}
-SUFFIXES = _FFMPEG_SUFFIXES | {
-    ".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".aif", ".aiff", ".aifc", ".sph", ".nist", ".au", ".caf", ".w64",
-}  # fmt: skip
-# Playlists are left out: they would have FFmpeg open other files and addresses.
-_FFMPEG_OPTIONS = {"format_whitelist": "mp3,mov,matroska,aac,ogg,asf,amr,wav", "protocol_whitelist": "none"}
+# Best first: of two copies of a recording, the one without loss or picture is preferred.
+SUFFIXES = (
+    ".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".aifc", ".sph", ".nist", ".au", ".snd", ".caf",
+    ".wv", ".ape", ".voc", ".ircam", ".paf", ".pvf", ".avr", ".svx", ".8svx", ".sds", ".wve",
+    ".ogg", ".oga", ".opus", ".spx", ".mp3", ".mp2", ".mpga", ".m4a", ".m4b", ".m4r", ".aac", ".adts", ".ac3", ".eac3",
+    ".wma", ".amr", ".awb", ".3ga", ".mka", ".weba",
+    ".webm", ".mp4", ".m4v", ".mov", ".qt", ".3gp", ".3gpp", ".3g2", ".mkv", ".ogv", ".avi", ".wmv", ".asf", ".flv",
+    ".f4v", ".mts", ".m2ts", ".mpg", ".mpeg", ".vob", ".mxf",
+)  # fmt: skip
+# How sound files start, for those whose ending says nothing, or has other uses, as ".ts" has.
+_SIGNATURES = (
+    rb"RIF[FX]....WAVE", rb"RF64", rb"riff\x2e\x91", rb"FORM....AIF", rb"fLaC", rb"OggS", rb"caff\x00", rb"\.snd\x00",
+    rb"NIST_1A", rb"ID3[\x02-\x04]", rb"#!AMR", rb"....ftyp(M4|mp4|iso|3g|qt|dash)",
+    rb"\x64\xa3.\x00",  # IRCAM.
+    rb"\x1a\x45\xdf\xa3",  # Matroska and WebM.
+    rb"G[\x00\x40].{186}G",  # Two packets of an MPEG transport stream.
+)  # fmt: skip
 MOST_HOURS = 10
 RATES = (4_000, 384_000)
-_BLOCK = 1 << 17
-_UNKNOWN_SIZE = 0x7F000000  # Recorders that stream write about 2**31 or more as the size.
-_TRUNCATED = "truncated: the file ends before the length that its header gives"
+_MOST_CHANNELS = 64
+_LARGEST_SAMPLE = 1e12
+_AT_PEAK = 0.995  # Samples above this share of a block's peak count as at the peak.
+_NATURAL_PEAKS = 8  # So many samples are at the peak of any recording.
+_DITHER_STEPS, _DITHER_PEAK = 4, 0.05  # Dither spans few steps of a file's resolution, and is faint even in 8 bits.
 
 
 @dataclass
 class Audio:
-    """`read` yields blocks (samples, channels) at the file's own `rate`. `channel` counts from 1."""
+    """`read` yields blocks (samples, channels) at the file's own `rate`.
+
+    `channel` counts from 1. If it is not given, reading the sound chooses it. It is None for a mono recording.
+    """
 
     name: str
     rate: int
@@ -46,30 +59,18 @@ class Audio:
     def __post_init__(self) -> None:
         if not RATES[0] <= self.rate <= RATES[1]:
             raise PalatoError(f"a sampling rate of {self.rate} Hz is outside {RATES[0]} to {RATES[1]} Hz")
-        if self.channel is not None and self.channels > 1 and not 1 <= self.channel <= self.channels:
+        if self.channels == 1:
+            self.channel = None
+        elif self.channel is not None and not 1 <= self.channel <= self.channels:
             raise PalatoError(f"has {self.channels} channels, so --channel {self.channel} is none of them")
         _check_length(self.stated_seconds)
 
-    def blocks(self) -> Iterator[np.ndarray]:
-        """The speech at 16 kHz. Afterwards `seconds` and `clipped_share` hold for the whole recording."""
-        with naming(self.name):
-            if self.channels > 1 and self.channel is None:
-                self.channel = 1 + choose_channel(self._checked(), self.rate)
-            column = self.channel - 1 if self.channel and self.channels > 1 else 0
-            resampler = Resampler(self.rate)
-            self._peaks = []
-            for block in self._checked():
-                mono = np.ascontiguousarray(block[:, column])
-                size = np.abs(mono)
-                self._peaks.append((peak := float(size.max()), int(np.count_nonzero(size > 0.995 * peak))))
-                yield resampler.push(mono)
-            yield resampler.finish()
-
-    def _checked(self) -> Iterator[np.ndarray]:
+    def all_channels(self) -> Iterator[np.ndarray]:
+        """Blocks (samples, channels) at the file's own rate. Afterwards `seconds` holds."""
         count = 0
         for block in filter(len, self.read()):
-            if not np.abs(block).max() < 1e12:
-                at = (count + int(np.argmin((np.abs(block) < 1e12).all(axis=1)))) / self.rate
+            if not np.abs(block).max() < _LARGEST_SAMPLE:
+                at = (count + int(np.argmin((np.abs(block) < _LARGEST_SAMPLE).all(axis=1)))) / self.rate
                 raise PalatoError(f"holds samples that are NaN or infinite, first at {at:.3f} s")
             count += len(block)
             _check_length(count / self.rate)
@@ -78,6 +79,28 @@ class Audio:
             raise PalatoError("holds no samples")
         self.seconds = count / self.rate
 
+    def original_blocks(self) -> Iterator[np.ndarray]:
+        """The speech's channel at the file's own rate. Afterwards `channel`, `seconds` and `clipped_share` hold."""
+        with naming(self.name):
+            if self.channels > 1 and self.channel is None:
+                self.channel = 1 + choose_channel(self.all_channels(), self.rate)
+            peaks = []
+            for block in self.all_channels():
+                mono = np.ascontiguousarray(block[:, (self.channel or 1) - 1])
+                peaks.append(_peak(mono))
+                yield mono
+            self._peaks = peaks
+
+    def blocks(self) -> Iterator[np.ndarray]:
+        """`original_blocks` at 16 kHz."""
+        resampler = Resampler(self.rate)
+        for block in self.original_blocks():
+            yield resampler.push(block)
+        yield resampler.finish()
+
+    def original_samples(self) -> np.ndarray:
+        return np.concatenate(list(self.original_blocks()))
+
     def samples(self) -> np.ndarray:
         return np.concatenate(list(self.blocks()))
 
@@ -85,7 +108,17 @@ class Audio:
     def clipped_share(self) -> float:
         """The share of samples at the recording's peak, less the few that any peak has."""
         top = max(peak for peak, _ in self._peaks)
-        return max(sum(count for peak, count in self._peaks if peak > 0.99 * top) - 8, 0) / (self.seconds * self.rate)
+        at_top = sum(count for peak, count in self._peaks if peak > _AT_PEAK**2 * top)
+        return max(at_top - _NATURAL_PEAKS, 0) / (self.seconds * self.rate)
+
+
+def _peak(samples: np.ndarray) -> tuple[float, int]:
+    """The largest size of a sample, and how many reach it. Dither is always at its peak, and is not counted."""
+    sizes = np.abs(samples)
+    peak = float(sizes.max())
+    if 0 < peak < _DITHER_PEAK and peak <= _DITHER_STEPS * sizes[sizes > 0].min():
+        return peak, 0
+    return peak, int(np.count_nonzero(sizes > _AT_PEAK * peak))
 
 
 class Resampler:
@@ -114,104 +147,40 @@ def as_floats(samples: ArrayLike) -> np.ndarray:
         raise PalatoError("samples must be real numbers")
     if values.dtype.kind == "f":
         return values.astype(np.float32, copy=False)
-    half = 2.0 ** (8 * (values.dtype.itemsize % 8 or 2) - 1)
-    return (values.astype(np.float32) - (half if values.dtype.kind == "u" else 0)) / np.float32(half)
+    bits = 16 if values.dtype.itemsize == 8 else 8 * values.dtype.itemsize
+    half = 2.0 ** (bits - 1)
+    middle = half if values.dtype.kind == "u" else 0
+    return (values.astype(np.float32) - middle) / np.float32(half)
 
 
 def from_samples(samples: ArrayLike, rate: float, channel: int | None = None) -> Audio:
     """From an array (samples,), (samples, channels) or (channels, samples)."""
     with naming("samples"):
         values = as_floats(samples)
-        if values.ndim not in (1, 2) or (values.ndim == 2 and min(values.shape) > 64):
+        if values.ndim not in (1, 2) or (values.ndim == 2 and min(values.shape) > _MOST_CHANNELS):
             raise PalatoError(f"an array of shape {values.shape} is not sound")
-        values = values[:, None] if values.ndim == 1 else values.T if 0 < len(values) < values.shape[1] else values
-        return Audio(
-            "samples", round(rate), values.shape[1], len(values) / max(rate, 1),
-            lambda: (values[start : start + _BLOCK] for start in range(0, len(values), _BLOCK)), channel,
-        )  # fmt: skip
+        if values.ndim == 1:
+            values = values[:, None]
+        elif 0 < len(values) < values.shape[1]:
+            values = values.T
+
+        def read() -> Iterator[np.ndarray]:
+            return (values[start : start + BLOCK] for start in range(0, len(values), BLOCK))
+
+        return Audio("samples", round(rate), values.shape[1], len(values) / max(rate, 1), read, channel)
 
 
 def open_audio(path: Path, channel: int | None = None) -> Audio:
+    """A sound or video file. The channels of several sound tracks are numbered on from one track to the next."""
     with naming(path):
+        source = open_source(path)
+        return Audio(str(path), source.rate, source.channels, source.seconds, source.read, channel)
+
+
+def starts_like_sound(path: Path) -> bool:
+    """Whether a file's first bytes are those of a sound or video file."""
+    try:
         with path.open("rb") as file:
-            head = file.read(1024)
-        if not head:
-            raise PalatoError("the file is empty")
-        if head.startswith(b"NIST_1A") and b"shorten" in head:
-            raise PalatoError("shorten-compressed SPHERE is not supported; convert it with sph2pipe")
-        if path.suffix.lower() in _FFMPEG_SUFFIXES:
-            return _open_with_ffmpeg(path, channel)
-        try:
-            with _sound_file(path) as sound:
-                _check_whole(sound, head)
-                rate, channels, frames = sound.samplerate, sound.channels, sound.frames
-        except soundfile.LibsndfileError:  # Browsers and phones save WebM and AAC under any name.
-            return _open_with_ffmpeg(path, channel)
-        frames = frames if frames < 2**62 else 0
-        return Audio(str(path), rate, channels, frames / rate, lambda: _read_with_sndfile(path, frames), channel)
-
-
-def _sound_file(path: Path) -> Any:
-    """soundfile takes Windows' names as text, and fails on other systems' text if the locale cannot spell it."""
-    return soundfile.SoundFile(str(path) if os.name == "nt" else os.fsencode(path))
-
-
-def _check_whole(sound: Any, head: bytes) -> None:
-    """libsndfile reads a cut file as a shorter one, and says so only in its log."""
-    sizes = re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)\)", sound.extra_info)
-    counted = re.search(rb"sample_count -i (\d+)", head) if sound.format == "NIST" else None
-    if (
-        (sizes and int(sizes[2]) + 1 < int(sizes[1]) < _UNKNOWN_SIZE)
-        or (counted and int(counted[1]) > sound.frames * sound.channels)
-        or (sound.format == "OGG" and re.search("lacks an end-of-stream|Junk after the last page", sound.extra_info))
-    ):
-        raise PalatoError(_TRUNCATED)
-
-
-def _read_with_sndfile(path: Path, expected: int) -> Iterator[np.ndarray]:
-    try:
-        with _sound_file(path) as sound:
-            while len(block := sound.read(_BLOCK, "float32", always_2d=True)):
-                expected -= len(block)
-                yield block
-    except soundfile.LibsndfileError as error:
-        raise PalatoError("truncated or damaged: the sound cannot be decoded to its end") from error
-    if expected > 0:
-        raise PalatoError(_TRUNCATED)
-
-
-def _open_with_ffmpeg(path: Path, channel: int | None) -> Audio:
-    import av
-
-    try:
-        with (
-            path.open("rb") as file,
-            av.open(file, "r", options=_FFMPEG_OPTIONS, metadata_errors="ignore") as container,
-        ):
-            stream = container.streams.audio[0]
-            first = next(container.decode(stream))
-            seconds = float((stream.duration or 0) * (stream.time_base or 0)) or (container.duration or 0) / 1e6
-            # Only an MP3 with an encoder's header states its length; for bare MP3 and AAC, FFmpeg guesses.
-            is_stated = container.format.name not in ("mp3", "aac") or bool(stream.start_time)
-    except (av.FFmpegError, IndexError, StopIteration, OSError) as error:
-        raise PalatoError("not a sound file that palato can read, or one that is truncated") from error
-
-    def read() -> Iterator[np.ndarray]:
-        converter = av.AudioResampler("fltp", first.layout, first.sample_rate, frame_size=_BLOCK)
-        count = 0
-        try:
-            with (
-                path.open("rb") as file,
-                av.open(file, "r", options=_FFMPEG_OPTIONS, metadata_errors="ignore") as source,
-            ):
-                for packet in source.demux(audio=0):
-                    for frame in [*packet.decode(), *([None] if packet.dts is None and not packet.size else [])]:
-                        for converted in converter.resample(frame):
-                            count += converted.samples
-                            yield converted.to_ndarray().T
-        except (av.FFmpegError, ValueError) as error:
-            raise PalatoError("truncated or damaged: the sound cannot be decoded to its end") from error
-        if is_stated and count / first.sample_rate < 0.98 * seconds - 0.2:
-            raise PalatoError(_TRUNCATED)
-
-    return Audio(str(path), first.sample_rate, len(first.layout.channels), seconds, read, channel)
+            return re.match(b"|".join(_SIGNATURES), file.read(256), re.DOTALL) is not None
+    except OSError:
+        return False

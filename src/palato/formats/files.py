@@ -6,7 +6,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from palato.errors import naming
+from palato.errors import PalatoError, naming
+
+
+def replace(draft: Path, path: Path) -> None:
+    """Put a finished draft in the place of `path`. Windows forbids that while a program such as Excel has it open."""
+    with naming(path):
+        try:
+            draft.replace(path)
+        except PermissionError as error:
+            if not path.is_file():
+                raise
+            raise PalatoError(
+                "cannot be replaced, as it is read-only or open in a program such as Excel; close it and run again"
+            ) from error
 
 
 @contextmanager
@@ -17,7 +30,7 @@ def atomic(path: Path) -> Iterator[Path]:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield draft
-            draft.replace(path)
+            replace(draft, path)
         finally:
             draft.unlink(missing_ok=True)
 

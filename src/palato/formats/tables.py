@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 
@@ -17,31 +17,25 @@ XLSX_ROWS = 1_048_576
 # such as "@U" and "=\" start like formulas but hold none of these.
 _FORMULA = re.compile(r"\s*(=(?!\\)|[-+@=].*[(|!\[])", re.S)
 _PLAIN_NAME = re.compile(r"[\w.]+")
+_LOOKED_UP = (-100, 1000)  # Between these, a comma and a number's whole part fit in four bytes.
 
 
-def _text(cell: Cell) -> Any:
+def _csv_cell(cell: Cell) -> str:
     if isinstance(cell, str):
-        return "'" + cell if _FORMULA.match(cell) else cell
-    return None if isinstance(cell, float) and math.isnan(cell) else cell
+        text = "'" + cell if _FORMULA.match(cell) else cell
+        return '"' + text.replace('"', '""') + '"' if text else ""
+    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
+        return ""
+    return str(cell)
 
 
 def csv_line(cells: Iterable[Cell]) -> str:
     """Text is always quoted, so that a semicolon in it starts no new cell in any spreadsheet. NaN is left empty."""
-    return (
-        ",".join(
-            ""
-            if value is None or value == ""
-            else '"' + value.replace('"', '""') + '"'
-            if isinstance(value, str)
-            else str(value)
-            for value in map(_text, cells)
-        )
-        + "\n"
-    )
+    return ",".join(map(_csv_cell, cells)) + "\n"
 
 
 def header_line(names: Iterable[str]) -> str:
-    return ",".join(name if _PLAIN_NAME.fullmatch(name) else csv_line([name])[:-1] for name in names) + "\n"
+    return ",".join(name if _PLAIN_NAME.fullmatch(name) else _csv_cell(name) for name in names) + "\n"
 
 
 def write_csv(path: Path, names: Sequence[str], rows: Iterable[Iterable[Cell]]) -> None:
@@ -67,41 +61,65 @@ def write_xlsx(path: Path, names: Sequence[str], rows: Iterable[Iterable[Cell]])
                 for column, cell in enumerate(row):
                     if isinstance(cell, str) and cell:
                         sheet.write_string(number, column, cell)
-                    elif isinstance(cell, int | float) and not math.isnan(cell):
+                    elif isinstance(cell, int | float) and math.isfinite(cell):
                         sheet.write_number(number, column, cell)
+                    elif isinstance(cell, float) and math.isinf(cell):
+                        sheet.write_string(number, column, str(cell))
     except xlsxwriter.exceptions.FileCreateError as error:
         raise error.args[0] from error
 
 
 @functools.cache
-def _digits() -> np.ndarray:
-    """Four bytes for each piece of a cell, padded with zero bytes, for 0 to 999 and then an empty cell."""
-    styles = (",{}", ",-{}", ".{:03}", "{:03}")
-    pieces = [[style.format(value)[:4] for value in range(1000)] + [","] for style in styles]
-    return np.array(pieces, "S4").view("<u4")
+def _pieces(style: str) -> np.ndarray:
+    """The numbers 0 to 999 in a style of up to four bytes, each padded with zero bytes and read as one integer."""
+    return np.array([style.format(value) for value in range(1000)], "S4").view("<u4")
 
 
-def _cells(values: np.ndarray, decimals: int) -> np.ndarray:
-    """(rows, pieces) for values between -100 and 1000, with 3 or 6 decimals. Whole numbers have none; NaN is empty."""
-    whole, negative, point, more = _digits()
-    is_missing = np.isnan(values)
-    scaled = (
-        np.abs(np.where(is_missing, 0, values), dtype=float if decimals > 3 else None) * 10**decimals + 0.5
-    ).astype(np.int32)
-    units = scaled // 10**decimals
-    rest = scaled - units * 10**decimals
+def _looked_up(values: np.ndarray, decimals: int) -> tuple[np.ndarray, np.ndarray]:
+    """The text of each row as pieces (rows, pieces), and which rows hold a value that the pieces cannot spell."""
+    scale = 10**decimals
+    with np.errstate(over="ignore"):
+        scaled = np.rint(np.multiply(values, scale, dtype=np.float64))
+    fits = (scaled > _LOOKED_UP[0] * scale) & (scaled < _LOOKED_UP[1] * scale)
+    sizes = np.abs(np.where(fits, scaled, 0)).astype(np.int32)
+    units = sizes // scale
+    fraction = sizes - units * scale
     pieces = np.empty((*values.shape, 1 + decimals // 3), "<u4")
-    pieces[..., 0] = whole.take(np.where(is_missing, 1000, units), mode="clip")
-    if (is_negative := (values < 0) & (scaled > 0)).any():
-        pieces[is_negative, 0] = negative[np.minimum(units[is_negative], 99)]
-    pieces[..., 1] = point.take(rest // 1000 if decimals > 3 else rest, mode="clip") * (rest > 0)
-    if decimals > 3:
-        pieces[..., 2] = more.take(rest % 1000, mode="clip") * (rest % 1000 > 0)
-    return pieces.reshape(len(values), -1)
+    pieces[..., 0] = _pieces(",{}").take(units)
+    if (is_negative := fits & (scaled < 0)).any():
+        pieces[is_negative, 0] = _pieces(",-{}").take(units[is_negative])
+    thousandths = fraction if decimals == 3 else fraction // 1000
+    pieces[..., 1] = np.where(fraction > 0, _pieces(".{:03}").take(thousandths), 0)
+    if decimals == 6:
+        millionths = fraction - 1000 * thousandths
+        pieces[..., 2] = np.where(millionths > 0, _pieces("{:03}").take(millionths), 0)
+    is_missing = np.isnan(values)
+    pieces[is_missing, 0] = ord(",")
+    return pieces.reshape(len(values), -1), ~(fits | is_missing).all(axis=1)
+
+
+def _spelled(values: np.ndarray, decimals: int) -> str:
+    return "".join("," if math.isnan(value) else f",{value:.{decimals}f}" for value in values.tolist())
 
 
 def write_numbers(file: BinaryIO, times: np.ndarray, *blocks: tuple[np.ndarray, int]) -> None:
-    """CSV rows of a time and blocks of (values, decimals), by table look-up, as a long recording has 10**8 numbers."""
-    stamps = np.array([f"\n{time}" for time in times.round(6).tolist()], "S16").view("<u4").reshape(-1, 4)
-    lines = np.hstack([stamps, *(_cells(values, decimals) for values, decimals in blocks if values.size)])
-    file.write(lines.tobytes().translate(None, b"\0")[1:] + b"\n")
+    """CSV rows of a time and of blocks, each of values (rows, columns) and their decimals, 3 or 6. NaN is left empty.
+
+    A long recording has 10**8 numbers, so their digits are looked up in tables. The few rows with a number beyond the
+    tables are spelled by Python.
+    """
+    if any(decimals not in (3, 6) for _, decimals in blocks):
+        raise ValueError("numbers are written with 3 or 6 decimals")
+    stamps = [str(round(time, 6)) for time in times.tolist()]
+    if not stamps:
+        return
+    found = [_looked_up(values, decimals) for values, decimals in blocks]
+    starts = np.array(["\n" + stamp for stamp in stamps], "S").view(np.uint8).reshape(len(stamps), -1)
+    padded = np.hstack([starts, *(pieces.view(np.uint8) for pieces, _ in found)])
+    text = padded.tobytes().translate(None, b"\0")[1:]
+    if len(rows_beyond := np.flatnonzero(np.any([is_beyond for _, is_beyond in found], axis=0))):
+        lines = text.split(b"\n")
+        for row in rows_beyond:
+            lines[row] = "".join([stamps[row], *(_spelled(values[row], places) for values, places in blocks)]).encode()
+        text = b"\n".join(lines)
+    file.write(text + b"\n")

@@ -1,5 +1,6 @@
 """Text and tables as people, Windows and spreadsheets save them."""
 
+import codecs
 import csv
 import math
 import re
@@ -7,9 +8,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import chardetng_py
+
 from palato.errors import PalatoError
 
 MOST_MEGABYTES = 512
+# The detector's hint is a country's domain. Armenia's favours Windows-1252 and Windows-1251 alike; without a hint, a
+# short table with one "æ" or "ï" is taken for Baltic.
+_WESTERN_OR_CYRILLIC = b"am"
 _DELIMITERS = "\t;,|"
 _ROWS_ABOVE_HEADER = 20
 _NUMBER = re.compile(r"[-+]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][-+]?[0-9]+)?")
@@ -21,12 +27,15 @@ def read_bytes(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def read_text(path: Path) -> str:
-    """UTF-8, UTF-16 with its byte-order mark, or Windows' Western encoding; lines end in "\\n"."""
-    from bs4.dammit import UnicodeDammit
+def decode(data: bytes) -> str:
+    """UTF-8, UTF-16 with its byte-order mark, or the older encoding that fits best; lines end in "\\n"."""
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    encoding = "utf-16" if is_utf16 else chardetng_py.detect(data, allow_utf8=True, tld=_WESTERN_OR_CYRILLIC)
+    return data.decode(encoding, "replace").removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
-    text = UnicodeDammit(read_bytes(path), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+def read_text(path: Path) -> str:
+    return decode(read_bytes(path))
 
 
 def is_number(cell: str) -> bool:
