@@ -38,6 +38,6 @@ def heard_phone(evidence: Evidence, frames: slice, labelled: Phone | None) -> st
 
 
 def heard_contacts(phone: str, count: int) -> np.ndarray:
-    """Boolean (count, 62): an IPA phone's typical pattern in each frame. A diphthong's parts share the frames evenly."""
+    """Boolean (count, 62): an IPA phone's typical pattern in each frame. A diphthong has two in turn."""
     patterns = np.array([typical_pattern(segment) for segment in ipa.parse(phone) or ()])
     return patterns[np.arange(count) * len(patterns) // max(count, 1)]

@@ -1,6 +1,7 @@
 """What all figures share: their style, palatograms, captions and saving."""
 
 import io
+import math
 import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
@@ -16,12 +17,13 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from palato.palate.layout import COLUMN, ROW
+from palato.views.fonts import FAMILY, fit_fonts
 
 # One hue from light to dark reads the same in grey print and to colour-blind eyes.
 INK, BLUE, GREY, PALE = "#1c2530", "#0b5394", "#7b8794", "#e9edf2"
 SHADES = LinearSegmentedColormap.from_list("contact", ["#ffffff", "#8db8dd", BLUE, "#06294a"])
 _STYLE: Any = {
-    "font.family": "DejaVu Sans",  # It ships with Matplotlib and has all of IPA.
+    "font.family": FAMILY,
     "font.size": 8.5,
     "text.parse_math": False,
     "text.usetex": False,
@@ -31,39 +33,54 @@ _STYLE: Any = {
     "pdf.fonttype": 42,
     "svg.hashsalt": "palato",
 }
+_JOINERS = "\u200c\u200d"  # Persian and Indian scripts spell with these.
+_TITLE_LETTERS_PER_INCH, _NOTE_LETTERS_PER_INCH, _NOTE_LINE_INCHES = 10, 17.5, 0.135
+MARGIN = 0.15  # Inches.
 _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
 @contextmanager
 def styled() -> Iterator[None]:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # File names come in every script.
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # `fit_fonts` names such letters.
         warnings.filterwarnings("ignore", "Matplotlib currently does not support")
         yield
 
 
 def save(figure: Figure, path: Path, kind: str) -> None:
+    fit_fonts(figure)
     options = {"pil_kwargs": {"compress_level": 3}} if kind == "png" else {"metadata": _UNDATED[kind]}
     figure.savefig(path, format=kind, dpi=130 if kind == "png" else 300, **options)
 
 
 def as_png(figure: Figure) -> bytes:
+    fit_fonts(figure)
     buffer = io.BytesIO()
     figure.savefig(buffer, format="png", dpi=110)
     return buffer.getvalue()
 
 
 def printable(text: str, most: int = 90) -> str:
-    text = "".join(character if character.isprintable() else " " for character in text)
+    """The text without control characters; of a long one, the end."""
+    text = "".join(letter if letter.isprintable() or letter in _JOINERS else " " for letter in text)
     return text if len(text) <= most else "…" + text[1 - most :]
+
+
+def _note_lines(notes: Sequence[str], width: float) -> list[str]:
+    return [line for note in notes for line in textwrap.wrap(note, int(_NOTE_LETTERS_PER_INCH * (width - 2 * MARGIN)))]
+
+
+def notes_height(notes: Sequence[str], width: float) -> float:
+    """The inches that `caption` takes at the foot of a figure of this width."""
+    return MARGIN + _NOTE_LINE_INCHES * len(_note_lines(notes, width))
 
 
 def caption(figure: Figure, title: str, *notes: str) -> None:
     """A title at the top left, and notes at the foot."""
     width, height = figure.get_size_inches()
-    figure.text(0.15 / width, 1 - 0.12 / height, printable(title, int(10 * width)), va="top", size=11, weight="bold")
-    lines = [line for note in notes for line in textwrap.wrap(note, int(17.5 * (width - 0.3)))]
-    figure.text(0.15 / width, 0.1 / height, "\n".join(lines), va="bottom", size=7.5)
+    title = printable(title, int(_TITLE_LETTERS_PER_INCH * width))
+    figure.text(MARGIN / width, 1 - 0.12 / height, title, va="top", size=11, weight="bold")
+    figure.text(MARGIN / width, 0.1 / height, "\n".join(_note_lines(notes, width)), va="bottom", size=7.5)
 
 
 def palatograms(
@@ -85,17 +102,28 @@ def palatograms(
     return collection
 
 
-def palate_sheet(values: np.ndarray, titles: Sequence[str], columns: int, inches: float = 0.95) -> Figure:
-    """Titled palates in rows, with room for a caption."""
+def palate_sheet(values: np.ndarray, titles: Sequence[str], columns: int, heading: str, *notes: str) -> Figure:
+    """Titled palates in rows, with a caption."""
     columns = max(1, min(columns, len(titles)))
-    rows = max(1, -(-len(titles) // columns))
-    width, height = max(columns * inches, 6.5) + 0.3, rows * 1.25 * inches + 1.25
+    rows = max(1, math.ceil(len(titles) / columns))
+    slot_width, slot_height, palate, top = 0.95, 1.2, 0.82, 0.45  # Inches, as are the axes' units.
+    width = max(columns * slot_width, 6.5) + 2 * MARGIN
+    height = top + rows * slot_height + MARGIN + notes_height(notes, width)
     figure = Figure((width, height))
-    axes = figure.add_axes((0.15 / width, 0.8 / height, columns * inches / width, rows * 1.25 * inches / height))
-    axes.set(xlim=(0, columns), ylim=(rows * 1.25, 0))
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(height, 0))
     axes.axis("off")
-    corners = [(k % columns + 0.07, k // columns * 1.25 + 0.28) for k in range(len(titles))]
-    palatograms(axes, values, corners, (0.86, 0.86))
-    for (x, y), title in zip(corners, titles, strict=True):
-        axes.text(x + 0.43, y - 0.04, printable(title, 18), ha="center", va="bottom")
+    corners = []
+    for number, title in enumerate(titles):
+        row, column = divmod(number, columns)
+        x, y = MARGIN + column * slot_width, top + (row + 1) * slot_height - palate
+        axes.text(
+            x + palate / 2,
+            y - 0.04,
+            "\n".join(printable(line, 16) for line in title.split("\n")),
+            ha="center",
+            va="bottom",
+        )
+        corners.append((x, y))
+    palatograms(axes, values, corners, (palate, palate))
+    caption(figure, heading, *notes)
     return figure

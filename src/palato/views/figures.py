@@ -1,8 +1,12 @@
 """The pictures of one recording, whether its palate is estimated or measured."""
 
+import functools
+import math
+import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,63 +17,88 @@ from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
 from palato.analysis.result import Analysis
-from palato.analysis.tokens import tokens
-from palato.palate.layout import EXPLANATIONS, row_shares
+from palato.analysis.summary import summarise
+from palato.analysis.tiers import ALIGNED, CORRECTED, RECOGNISED
+from palato.formats.labels import Interval
+from palato.palate.layout import ELECTRODES, EXPLANATIONS, MEASURED, row_shares
 from palato.phones.alphabets import is_pause
 from palato.phones.features import in_reading_order
 from palato.timebase import nearest_frame, runs
 from palato.views import drawing
-from palato.views.drawing import BLUE, GREY, INK, PALE, SHADES, caption, palate_sheet, palatograms, printable
-from palato.views.scene import Scene, spectrogram
+from palato.views.drawing import BLUE, GREY, INK, MARGIN, PALE, SHADES, caption, palate_sheet, palatograms, printable
+from palato.views.fonts import fit_fonts
+from palato.views.scene import Scene, ShownTier, extent, spectrogram, spoken_words
 
+# Inches.
 _WIDTH, _LEFT, _RIGHT = 12.0, 1.15, 0.2
+_TITLE, _GAP, _TIME_AXIS, _MAP, _MAP_WITH_AXIS, _TIER = 0.45, 0.08, 0.42, 0.22, 0.6, 0.28
 _PALATES = 22
 _MOST_PALATES, _MOST_GIF_FRAMES = 96, 400
+_GIF_SLOWDOWN = 4
+_TOUCHED, _TOUCHED_IF_UNFAMILIAR = 0.75, 0.25  # Places on the scale of `SHADES`.
+_SPECTROGRAM_COLUMNS = 1500
+# Points. A letter is about two thirds as wide as its size.
+_LARGEST_LABEL, _SMALLEST_LABEL, _LETTER_WIDTH = 9.5, 4, 0.65
+_SOURCES = {
+    ALIGNED: "Words and phones were aligned by palato from a transcript.",
+    RECOGNISED: "Phones were recognised by palato from the sound alone, and may be wrong.",
+    CORRECTED: "Labels were placed by palato, then corrected by hand.",
+}
 
-# A panel's height in inches, its name, and what draws it.
-Panel = tuple[float, str, Callable[[Axes], None]]
+
+class Panel(NamedTuple):
+    inches: float
+    name: str
+    draw: Callable[[Axes], None]
+
+
+def _source_notes(scene: Scene) -> list[str]:
+    source = scene.whole.tiers.source
+    return [_SOURCES[source]] if source in _SOURCES else []
 
 
 def _notes(scene: Scene, *others: Analysis) -> list[str]:
     shown = [*others, scene.whole]
-    notes = [EXPLANATIONS[each.palate] for each in shown if each.palate]
-    models = [f"Model: {each.model}." for each in shown if each.model != each.palate]
-    key = ["Blank: no speech, or the feature does not apply. Hatched: unlike the training speech."] * bool(models)
-    return [
-        *notes,
-        " ".join([*models, *key, "The front of the palate is at the top."]),
-        *(f"Flag: {f}." for f in scene.whole.flags),
-    ]
+    key = [f"Model: {each.model}." for each in shown if each.palate != MEASURED]
+    if key:
+        key.append("Blank: no speech, or the feature does not apply. Hatched: unlike the training speech.")
+    if any(each.palate for each in shown):
+        key.append("The front of the palate is at the top.")
+    explanations = [EXPLANATIONS[each.palate] for each in shown if each.palate]
+    return [*explanations, " ".join([*key, *_source_notes(scene)]), *(f"Flag: {flag}." for flag in scene.whole.flags)]
 
 
 def _stacked(scene: Scene, panels: Sequence[Panel], notes: Sequence[str]) -> Figure:
     """Panels on one time axis, under a map of the whole recording if they show an excerpt."""
-    foot = 0.62 + 0.135 * sum(1 + len(note) // 200 for note in notes)
-    height = foot + sum(panel[0] + 0.08 for panel in panels) + 0.4 + 0.6 * scene.is_excerpt
-    figure, top = Figure((_WIDTH, height)), height - 0.45
+    title = printable(scene.title)
+    height = _TITLE + sum(panel.inches + _GAP for panel in panels) + _TIME_AXIS + drawing.notes_height(notes, _WIDTH)
+    if scene.is_excerpt:
+        title += f"  ({scene.start:.1f} to {scene.end:.1f} s)"
+        height += _MAP_WITH_AXIS
+    figure, top = Figure((_WIDTH, height)), height - _TITLE
 
     def add(inches: float, name: str) -> Axes:
         axes = figure.add_axes(
             (_LEFT / _WIDTH, (top - inches) / height, 1 - (_LEFT + _RIGHT) / _WIDTH, inches / height)
         )
         axes.set_yticks([])
-        figure.text(0.15 / _WIDTH, (top - inches / 2) / height, name, va="center")
+        size = 7.5 if "\n" in name and inches <= _TIER else None
+        figure.text(MARGIN / _WIDTH, (top - inches / 2) / height, name, va="center", size=size)
         return axes
 
     if scene.is_excerpt:
-        _map(add(0.22, "whole\nrecording"), scene)
-        top -= 0.6
+        _map(add(_MAP, "whole\nrecording"), scene)
+        top -= _MAP_WITH_AXIS
     for number, (inches, name, draw) in enumerate(panels, 1):
         draw(axes := add(inches, name))
         axes.set_xlim(scene.start, scene.end)
         if number < len(panels):
             axes.set_xticks([])
-        top -= inches + 0.08
+        top -= inches + _GAP
     axes.xaxis.set_major_locator(MaxNLocator(14, steps=[1, 2, 5, 10]))
     axes.ticklabel_format(axis="x", useOffset=False)
     axes.set_xlabel("time (s)")
-    part = f"  ({scene.start:.1f} to {scene.end:.1f} s)" * scene.is_excerpt
-    caption(figure, printable(scene.title) + part, *notes)
+    caption(figure, title, *notes)
     return figure
 
 
@@ -80,30 +109,51 @@ def _map(axes: Axes, scene: Scene) -> None:
     axes.axvspan(scene.start, scene.end, facecolor="none", edgecolor=BLUE, linewidth=2.5, clip_on=False, zorder=5)
 
 
+def _draw_spectrogram(scene: Scene, axes: Axes) -> None:
+    assert scene.samples is not None
+    levels = spectrogram(scene.samples, max(16, len(scene.samples) // (2 * _SPECTROGRAM_COLUMNS) * 2))
+    span = (scene.start, scene.end, 0, 8)
+    axes.imshow(levels.T, "Greys", vmin=0, vmax=255, origin="lower", aspect="auto", extent=span)
+    axes.set_yticks([0, 2, 4, 6, 8])
+
+
+def _letter_widths(label: str) -> int:
+    """A Chinese character is as wide as two letters, and a mark above or below a letter takes no room."""
+    letters = [letter for letter in label if unicodedata.category(letter) != "Mn"]
+    return max(1, sum(2 if unicodedata.east_asian_width(letter) == "W" else 1 for letter in letters))
+
+
+def _draw_tier(scene: Scene, intervals: Sequence[Interval], axes: Axes) -> None:
+    points_per_second = 72 * (_WIDTH - _LEFT - _RIGHT) / (scene.end - scene.start)
+    axes.vlines([time for interval in intervals for time in interval[:2]], 0, 1, GREY, linewidth=0.5)
+    for start, end, label in intervals:
+        start, end, label = max(start, scene.start), min(end, scene.end), printable(label, 40)
+        fitting = (end - start) * points_per_second / (_LETTER_WIDTH * _letter_widths(label))
+        if fitting > _SMALLEST_LABEL:
+            axes.text((start + end) / 2, 0.45, label, ha="center", va="center", size=min(fitting, _LARGEST_LABEL))
+    axes.set_ylim(0, 1)
+
+
+def _tier_name(tier: ShownTier) -> str:
+    kind = f"{tier.source} {tier.kind}".strip()
+    if tier.speaker:
+        return f"{printable(tier.speaker, 16)}\n{kind}"
+    return kind.replace(" ", "\n")
+
+
 def _sound_and_labels(scene: Scene) -> list[Panel]:
-    def spectrum(axes: Axes) -> None:
-        assert scene.samples is not None
-        levels = spectrogram(scene.samples, max(16, len(scene.samples) // 3000 * 2))
-        axes.imshow(
-            levels.T, "Greys", vmin=0, vmax=255, origin="lower", aspect="auto", extent=(scene.start, scene.end, 0, 8)
-        )
-        axes.set_yticks([0, 2, 4, 6, 8])
+    panels = [
+        Panel(_TIER, _tier_name(tier), functools.partial(_draw_tier, scene, tier.intervals)) for tier in scene.tiers
+    ]
+    if scene.samples is not None:
+        panels.insert(0, Panel(1.7, "kHz", functools.partial(_draw_spectrogram, scene)))
+    return panels
 
-    def tier(intervals: Sequence[tuple[float, float, str]]) -> Callable[[Axes], None]:
-        def draw(axes: Axes) -> None:
-            axes.vlines([time for interval in intervals for time in interval[:2]], 0, 1, GREY, linewidth=0.5)
-            for start, end, label in intervals:
-                start, end = max(start, scene.start), min(end, scene.end)
-                size = min(9.5, (end - start) / (scene.end - scene.start) * 1200 / max(len(label), 1))
-                if size > 4 and not is_pause(label):
-                    axes.text((start + end) / 2, 0.45, printable(label, 40), ha="center", va="center", size=size)
-            axes.set_ylim(0, 1)
 
-        return draw
-
-    tiers = [(name, scene.visible(each)) for name, each in (("words", scene.words), ("phones", scene.phones))]
-    sound: list[Panel] = [] if scene.samples is None else [(1.7, "kHz", spectrum)]
-    return [*sound, *((0.26, name, tier(intervals)) for name, intervals in tiers if intervals)]
+def _shades(analysis: Analysis, frames: np.ndarray) -> np.ndarray:
+    """(frames, 62) for `palatograms`: paler where the sound is unfamiliar, and empty where no palate is shown."""
+    shade = np.where(analysis.is_unfamiliar[frames], _TOUCHED_IF_UNFAMILIAR, _TOUCHED)
+    return np.where(analysis.contacts[frames] & analysis.is_drawn[frames, None], shade[:, None], 0)
 
 
 def _hatch_unfamiliar(axes: Axes, analysis: Analysis) -> None:
@@ -122,15 +172,13 @@ def _feature_panel(analysis: Analysis) -> Panel:
             values = analysis.applicable(name)
             for first, stop in zip(*runs(np.isnan(values)), strict=True):
                 if not np.isnan(values[first]):
-                    left, right = (
-                        analysis.times[first] - analysis.step / 2,
-                        analysis.times[stop - 1] + analysis.step / 2,
-                    )
-                    lanes.append([(left, row + 0.92), (left, row + 0.08), (right, row + 0.08), (right, row + 0.92)])
+                    left = analysis.times[first] - analysis.step / 2
+                    right = analysis.times[stop - 1] + analysis.step / 2
+                    top, floor = row + 0.08, row + 0.92
+                    lanes.append([(left, floor), (left, top), (right, top), (right, floor)])
+                    times = np.r_[left, left, analysis.times[first:stop], right, right]
                     heights = np.r_[0, values[first], values[first:stop], values[stop - 1], 0]
-                    curves.append(
-                        np.c_[np.r_[left, left, analysis.times[first:stop], right, right], row + 0.92 - 0.84 * heights]
-                    )
+                    curves.append(np.c_[times, floor + (top - floor) * heights])
         axes.add_collection(PolyCollection(lanes, facecolors=PALE, linewidths=0))
         axes.add_collection(PolyCollection(curves, facecolors=BLUE, linewidths=0))
         axes.set_ylim(len(names), 0)
@@ -138,7 +186,7 @@ def _feature_panel(analysis: Analysis) -> Panel:
         axes.tick_params(axis="y", length=0)
         _hatch_unfamiliar(axes, analysis)
 
-    return 0.19 * len(names), "", draw
+    return Panel(0.19 * len(names), "", draw)
 
 
 def _kind(analysis: Analysis) -> str:
@@ -152,13 +200,13 @@ def _strip_panel(scene: Scene, analysis: Analysis) -> Panel:
         times = scene.start + (np.arange(_PALATES) + 0.5) * slot
         frames = nearest_frame(analysis.times, times)
         shown = analysis.is_drawn[frames] & (np.abs(analysis.times[frames] - times) <= analysis.step)
-        shades = analysis.contacts[frames] * np.where(analysis.is_unfamiliar[frames], 0.25, 0.75)[:, None]
-        palatograms(axes, shades[shown], [(time - 0.4 * slot, 0.05) for time in times[shown]], (0.8 * slot, 0.9))
+        corners = [(time - 0.4 * slot, 0.05) for time in times[shown]]
+        palatograms(axes, _shades(analysis, frames[shown]), corners, (0.8 * slot, 0.9))
         axes.vlines(times[shown], -0.12, 0, INK, linewidth=0.6)
         axes.set_ylim(1, -0.12)
         axes.spines[["left", "right", "top"]].set_visible(False)
 
-    return (_WIDTH - _LEFT - _RIGHT) / _PALATES, f"{_kind(analysis)}\npalate", draw
+    return Panel((_WIDTH - _LEFT - _RIGHT) / _PALATES, f"{_kind(analysis)}\npalate", draw)
 
 
 def _rows_panel(analysis: Analysis) -> Panel:
@@ -169,7 +217,7 @@ def _rows_panel(analysis: Analysis) -> Panel:
         axes.set_yticks([1, 4, 8], ["1", "4", "8"])
         _hatch_unfamiliar(axes, analysis)
 
-    return 0.9, f"{_kind(analysis)}\ncontact\nby row", draw
+    return Panel(0.9, f"{_kind(analysis)}\ncontact\nby row", draw)
 
 
 def _palate_panels(scene: Scene, analysis: Analysis) -> list[Panel]:
@@ -183,17 +231,15 @@ def overview(scene: Scene) -> Figure:
 
 
 def rows(scene: Scene) -> Figure:
-    _, name, draw = _rows_panel(scene.analysis)
-    return _stacked(
-        scene, [*_sound_and_labels(scene), (2.0, name, draw)], ["Darker is more of the row touched.", *_notes(scene)]
-    )
+    tall = _rows_panel(scene.analysis)._replace(inches=2.0)
+    return _stacked(scene, [*_sound_and_labels(scene), tall], ["Darker is more of the row touched.", *_notes(scene)])
 
 
 def beside(scene: Scene, other: Analysis) -> Figure:
     """Measured contact above the estimate."""
     pair = sorted(
         [scene.analysis, other.part(other.frames_in(scene.start, scene.end))],
-        key=lambda each: each.model != each.palate,
+        key=lambda each: each.palate != MEASURED,
     )
     panels = [panel for analysis in pair for panel in _palate_panels(scene, analysis)]
     return _stacked(scene, [*_sound_and_labels(scene), *panels], _notes(scene, other))
@@ -202,58 +248,77 @@ def beside(scene: Scene, other: Analysis) -> Figure:
 def sequence(scene: Scene) -> Figure:
     analysis = scene.analysis
     frames = np.flatnonzero(analysis.is_drawn)
-    frames = frames[:: max(1, -(-len(frames) // _MOST_PALATES))]
-    figure = palate_sheet(0.75 * analysis.contacts[frames], [f"{time:.3f} s" for time in analysis.times[frames]], 12)
-    caption(figure, scene.title, EXPLANATIONS[analysis.palate])
-    return figure
+    frames = frames[:: max(1, math.ceil(len(frames) / _MOST_PALATES))]
+    titles = [f"{time:.3f} s" for time in analysis.times[frames]]
+    return palate_sheet(_shades(analysis, frames), titles, 12, scene.title, EXPLANATIONS[analysis.palate])
+
+
+def _phone_contacts(analysis: Analysis) -> Iterator[tuple[str, str, np.ndarray]]:
+    """Each phone's speaker, label and contact."""
+    for speech in analysis.tiers.speech:
+        for interval in speech.phones:
+            if not is_pause(interval.label):
+                summary = summarise(analysis, interval, analysis.tiers.meaning(interval.label))
+                if summary.is_measurable:
+                    yield speech.speaker, interval.label, summary.middle_contact
+
+
+def _word_contacts(analysis: Analysis) -> Iterator[tuple[str, str, np.ndarray]]:
+    """Each word's speaker, label and contact; without words, that of all speech."""
+    words = [(speech.speaker, word) for speech in analysis.tiers.speech for word in spoken_words(speech.words)]
+    for speaker, (start, end, label) in words or [("", Interval(*extent(analysis), "all"))]:
+        frames = analysis.frames_in(start, end)
+        if (is_speech := analysis.is_speech[frames]).any():
+            yield speaker, label, analysis.contacts[frames][is_speech].mean(axis=0)
 
 
 def phones(scene: Scene) -> Figure:
-    """The mean palate of each phone in the whole recording; without phones, of each word."""
-    groups = defaultdict(list)
-    for token in tokens(scene.whole, scene.phones or scene.words or None):
-        groups[token.label or "all"].append(token.contact)
-    labels = sorted(sorted(groups, key=lambda label: -len(groups[label]))[:_MOST_PALATES])
-    means = np.array([np.mean(groups[label], axis=0) for label in labels])
-    figure = palate_sheet(means, [f"{label}  ({len(groups[label])})" for label in labels], 10)
-    caption(
-        figure,
-        scene.title,
-        "Mean contact in the middle of each label (tokens in brackets); darker is more often.",
-        EXPLANATIONS[scene.whole.palate],
-    )
-    return figure
+    """Each speaker's mean palate for each phone in the whole recording; without phones, for each word."""
+    whole, groups = scene.whole, defaultdict(list)
+    contacts_of = _phone_contacts if whole.tiers.phones else _word_contacts
+    for analysis in (whole, *whole.other_channels):
+        for speaker, label, contact in contacts_of(analysis):
+            groups[speaker, unicodedata.normalize("NFC", label)].append(contact)
+    shown = sorted(sorted(groups, key=lambda key: -len(groups[key]))[:_MOST_PALATES])
+    means = np.array([np.mean(groups[key], axis=0) for key in shown])
+    titles = [f"{speaker}\n{label}  ({len(groups[speaker, label])})".strip() for speaker, label in shown]
+    where = "in the middle of each phone" if whole.tiers.phones else "in speech"
+    notes = [f"Mean contact {where} (tokens in brackets); darker is more often.", *_source_notes(scene)]
+    if len(shown) < len(groups):
+        notes.append(f"The {len(groups) - len(shown)} rarest labels are left out.")
+    return palate_sheet(means, titles, 10, scene.title, " ".join(notes), EXPLANATIONS[whole.palate])
 
 
 def write_animation(path: Path, scene: Scene) -> None:
-    """A GIF at a quarter of the real speed. Only the palate is drawn again for each frame."""
+    """A GIF at a quarter of the real speed. Only the palate and its label are drawn again for each frame."""
     analysis = scene.analysis
-    stride = max(round(0.01 / analysis.step), -(-len(analysis) // _MOST_GIF_FRAMES), 1)
-    figure = Figure((4, 4.9), dpi=90)
-    canvas, axes = FigureCanvasAgg(figure), figure.add_axes((0.12, 0.19, 0.76, 0.66), xlim=(0, 1), ylim=(1, 0))
+    stride = max(round(0.01 / analysis.step), math.ceil(len(analysis) / _MOST_GIF_FRAMES), 1)
+    phone_tiers = [tier for tier in scene.tiers if tier.kind == "phones"]
+    labels = [phone for tier in phone_tiers for phone in tier.intervals]
+    figure = Figure((4, 5.2), dpi=90)
+    canvas, axes = FigureCanvasAgg(figure), figure.add_axes((0.12, 0.24, 0.76, 0.62), xlim=(0, 1), ylim=(1, 0))
     axes.axis("off")
-    caption(figure, scene.title, EXPLANATIONS[analysis.palate])
+    caption(figure, scene.title, *_source_notes(scene), EXPLANATIONS[analysis.palate])
+    # It holds every label at first, to be given the fonts for all of them.
+    clock = figure.text(0.5, 0.88, "".join({phone.label for phone in labels}), ha="center", size=11)
+    fit_fonts(figure)
+    clock.set_text("")
     canvas.draw()
     background = canvas.copy_from_bbox(figure.bbox)
-    cells, clock = palatograms(axes, np.zeros(62), [(0, 0)], (1, 1)), figure.text(0.5, 0.87, "", ha="center", size=11)
+    cells = palatograms(axes, np.zeros(len(ELECTRODES)), [(0, 0)], (1, 1))
     cells.set_linewidth(1.2)  # A GIF's few colours would lose a hairline.
-    images = []
-    for frame in range(0, len(analysis), stride):
-        time = analysis.times[frame]
-        label = next((phone.label for phone in scene.phones if phone.start <= time < phone.end), "")
-        clock.set_text(f"{time:.2f} s   {printable(label, 12)}")
-        cells.set_array(
-            analysis.contacts[frame] * analysis.is_drawn[frame] * (0.25 if analysis.is_unfamiliar[frame] else 0.75)
-        )
+    frames, images = np.arange(0, len(analysis), stride), []
+    for time, shades in zip(analysis.times[frames], _shades(analysis, frames), strict=True):
+        now = " ".join(phone.label for phone in labels if phone.start <= time < phone.end)
+        clock.set_text(f"{time:.2f} s   {printable(now, 12)}")
+        cells.set_array(shades)
         canvas.restore_region(background)
         figure.draw_artist(cells)
         figure.draw_artist(clock)
-        images.append(
-            Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB").quantize(32, Image.Quantize.FASTOCTREE)
-        )
-    images[0].save(
-        path, "GIF", save_all=True, append_images=images[1:], duration=round(4000 * stride * analysis.step), loop=0
-    )
+        image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+        images.append(image.quantize(32, Image.Quantize.FASTOCTREE))
+    milliseconds = round(1000 * _GIF_SLOWDOWN * stride * analysis.step)
+    images[0].save(path, "GIF", save_all=True, append_images=images[1:], duration=milliseconds, loop=0)
 
 
 def write_figure(path: Path, kind: str, figure: str, scene: Scene, other: Analysis | None = None) -> None:
