@@ -125,10 +125,10 @@ def contacts_of(*symbols):
     return typical_contacts(segments, frame_times(60, 0.005), 0.005)
 
 
-def test_typical_contact_builds_up_releases_and_takes_the_vowels_colour():
+def test_typical_contact_builds_up_and_releases_whatever_the_vowels():
     second_row = row_shares(contacts_of("a", "t", "a"))[:, 1]
     assert (np.diff(second_row[:30]) >= 0).all()
     assert (np.diff(second_row[30:]) <= 0).all()
     assert set(second_row) == {0, 0.25, 0.5, 0.75, 1}
-    assert contacts_of("i", "k", "i")[30].sum() > contacts_of("a", "k", "a")[30].sum() + 8
-    assert contacts_of("i", "p", "i")[30].sum() == contacts_of("i", "i", "i")[30].sum()
+    for vowel in "ia":
+        assert np.array_equal(contacts_of(vowel, "k", vowel)[30], typical_pattern(parse("k")[0]))

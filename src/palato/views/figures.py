@@ -82,7 +82,7 @@ def _stacked(scene: Scene, panels: Sequence[Panel], notes: Sequence[str]) -> Fig
             (_LEFT / _WIDTH, (top - inches) / height, 1 - (_LEFT + _RIGHT) / _WIDTH, inches / height)
         )
         axes.set_yticks([])
-        size = 7.5 if "\n" in name and inches <= _TIER else None
+        size = 6.8 if "\n" in name and inches <= _TIER else None
         figure.text(MARGIN / _WIDTH, (top - inches / 2) / height, name, va="center", size=size)
         return axes
 
@@ -107,6 +107,7 @@ def _map(axes: Axes, scene: Scene) -> None:
     shares = [[part.mean() for part in np.array_split(whole.is_speech, min(len(whole), 1200))]]
     axes.imshow(shares, "Greys", vmin=0, vmax=2.5, aspect="auto", extent=(whole.times[0], whole.end, 0, 1))
     axes.axvspan(scene.start, scene.end, facecolor="none", edgecolor=BLUE, linewidth=2.5, clip_on=False, zorder=5)
+    axes.set_xlim(extent(whole))
 
 
 def _draw_spectrogram(scene: Scene, axes: Axes) -> None:
