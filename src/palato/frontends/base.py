@@ -20,6 +20,8 @@ class FrontEnd(ABC):
     is_local: ClassVar[bool] = True
     # Whether it keeps Python's lock while it works, so that only processes can share the work.
     holds_interpreter: ClassVar[bool] = False
+    # Live, a frame's whole context is computed anew at each step, so a costly front end takes longer ones (seconds).
+    live_step: ClassVar[float] = 0.02
 
     @property
     def hop(self) -> int:
