@@ -7,6 +7,7 @@ from typing import NamedTuple
 from palato.decoding.confidence import confidences
 from palato.decoding.evidence import Evidence
 from palato.decoding.searching import Step
+from palato.pronunciation import Word
 
 # Below this fit, a transcript is taken to belong to another recording.
 LEAST_FIT = 0.3
@@ -54,6 +55,16 @@ class Alignment:
     unsaid: Sequence[str] = ()
     untranscribed: Sequence[tuple[float, float]] = ()
     fit: float = 0.0
+
+    @classmethod
+    def of(
+        cls, said: Sequence[AlignedWord], unsaid: Sequence[Word], untranscribed: Sequence[tuple[float, float]]
+    ) -> "Alignment":
+        """From the words that were found and those that were not."""
+        phones = [phone for word in said for phone in word.phones]
+        written = len(phones) + sum(len(word.pronunciations[0]) for word in unsaid if word.pronunciations)
+        fit = sum(phone.confidence for phone in phones) / written if written else 1.0
+        return cls(phones, said, [word.spelling for word in unsaid], untranscribed, fit)
 
     @property
     def fits(self) -> bool:
