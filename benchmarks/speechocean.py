@@ -77,6 +77,11 @@ def sentences():
         ]
 
 
+def calibration_speakers():
+    """The training speakers that are kept out of the acoustic models."""
+    return sorted({sentence.speaker for sentence in sentences()})[1::8]
+
+
 def swaps_for(said):
     """(target, process) for each error that would turn another target into the sound that was said."""
     return [(target, process) for process, table in SWAPS.items() for target in table.get(said, "").split()]
@@ -132,3 +137,10 @@ def spans_of(hearing: Hearing, without=None):
     if without is None:
         return [(start, end)]
     return [(start, hearing.forced[without].start), (hearing.forced[without].end, end)]
+
+
+def first_hearings(sentence, heard):
+    """(word, marks, hearing) for each word of a sentence that was found, from the result of `hear_words`."""
+    first = {id(word): hearing for word, hearing in reversed(heard)}
+    rows = zip(sentence.words, sentence.marks, strict=True)
+    return [(word, marks, first[id(word)]) for word, marks in rows if first.get(id(word))]
