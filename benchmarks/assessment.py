@@ -101,7 +101,9 @@ def experts(bench):
             sounds = assess_sounds(bench.analysis(sentence), sentence.words, LANGUAGE)
             extra += len(attempts_of(sounds)) - len(sentence.words)
             added += sum(not sound.target for sound in sounds)
-            paired = zip(itertools.chain(*rows_by_word(sounds, sentence.words)), itertools.chain(*sentence.marks), strict=True)
+            paired = zip(
+                itertools.chain(*rows_by_word(sounds, sentence.words)), itertools.chain(*sentence.marks), strict=True
+            )
             rows += [(sound, mark, sentence.speaker) for sound, mark in paired]
         sounds, marks, speakers = zip(*rows, strict=True)
         consonants = [row for row in rows if is_consonant(row[0].target)]
@@ -292,7 +294,9 @@ def speed(bench):
         for run in range(4):
             began = time.perf_counter()
             options = ["-o", f"{folder}/{run}", "--language", "en-us", "--model", bench.source]
-            subprocess.run([sys.executable, "-m", "palato", "assess", recording, *options], check=True, capture_output=True)
+            subprocess.run(
+                [sys.executable, "-m", "palato", "assess", recording, *options], check=True, capture_output=True
+            )
             seconds.append(time.perf_counter() - began)
     print(f"{len(words)} words in {len(samples) / RATE:.0f} s of sound: {np.median(seconds[1:]):.1f} s")
 

@@ -70,7 +70,9 @@ def sentences():
                 row["file"],
                 row["speaker"],
                 int(row["age"]) <= OLDEST_CHILD,
-                tuple(Word(word["word"], (tuple(map(_phone, word["phones"].split())),)) for word in scored[row["file"]]),
+                tuple(
+                    Word(word["word"], (tuple(map(_phone, word["phones"].split())),)) for word in scored[row["file"]]
+                ),
                 tuple(tuple(map(float, word["scores"].split())) for word in scored[row["file"]]),
             )
             for row in csv.DictReader(file)
@@ -128,7 +130,9 @@ def room(samples, length, noise):
     frames = samples[: len(samples) // size * size].reshape(-1, size)
     quietest = frames[np.square(frames).sum(axis=1).argmin()]
     white = noise.standard_normal(length + size - 1)
-    return np.convolve(white, quietest * np.hanning(size) / np.sqrt(np.square(np.hanning(size)).sum()), "valid").astype(np.float32)
+    return np.convolve(white, quietest * np.hanning(size) / np.sqrt(np.square(np.hanning(size)).sum()), "valid").astype(
+        np.float32
+    )
 
 
 def spans_of(hearing: Hearing, without=None):

@@ -177,7 +177,9 @@ def fit_network(examples, chosen):
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, EPOCHS * -(-len(inputs) // BATCH))
     for _ in range(EPOCHS):
         for batch in torch.randperm(len(inputs)).split(BATCH):
-            loss = torch.nn.functional.binary_cross_entropy_with_logits(network(inputs[batch]), wanted[batch], weights[batch])
+            loss = torch.nn.functional.binary_cross_entropy_with_logits(
+                network(inputs[batch]), wanted[batch], weights[batch]
+            )
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()

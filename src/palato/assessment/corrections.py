@@ -59,13 +59,23 @@ class Correction:
             heard = _kept_heard(sound, verdict)
         start = sound.start if sound.is_found else None
         return Correction(
-            sound.file, sound.word, sound.attempt, sound.sound, verdict, _heard(heard or NOTHING), "", sound.target, start
+            sound.file,
+            sound.word,
+            sound.attempt,
+            sound.sound,
+            verdict,
+            _heard(heard or NOTHING),
+            "",
+            sound.target,
+            start,
         )
 
     @staticmethod
     def picking(sound: Sound, pick: str = YES) -> "Correction":
         """Say of the attempt that a row belongs to whether it is the child's."""
-        return Correction(sound.file, sound.word, sound.attempt, pick=pick, start=sound.start if sound.is_found else None)
+        return Correction(
+            sound.file, sound.word, sound.attempt, pick=pick, start=sound.start if sound.is_found else None
+        )
 
     def __str__(self) -> str:
         parts = {"attempt": self.attempt, "sound": self.sound}

@@ -62,7 +62,11 @@ def _graph(phones: Pronunciation, language: str | None, *, has_errors: bool) -> 
         if slot.is_optional or (has_errors and len(phones) > 1):
             graph.skip(node, following, cost=deletion_cost(slot), tag=index)
         node = following
-    if len(phones) == 1 and is_consonant(phones[0]) and traits_of(phones[0]) & {"plosive", "affricate", "glide", "glottal"}:
+    if (
+        len(phones) == 1
+        and is_consonant(phones[0])
+        and traits_of(phones[0]) & {"plosive", "affricate", "glide", "glottal"}
+    ):
         released = graph.skip(node)
         for vowel in _RELEASES:
             graph.phone(node, vowel, released, tag=_RELEASE)

@@ -56,7 +56,9 @@ def measure(hearing: Hearing) -> Measured:
         free, forced = hearing.free[index], hearing.forced[index]
         weight = hearing.evidence.step / COST_STEP
         gain = weight * _gain_from_deletion(tracks, index, forced.frames)
-        spans = [_span_measures(tracks[index], step.frames, weight) for step in (forced, free if free.phone else forced)]
+        spans = [
+            _span_measures(tracks[index], step.frames, weight) for step in (forced, free if free.phone else forced)
+        ]
         is_wrong = is_error(slot, free)
         apart = distance(slot.target, free.phone) if is_wrong and free.phone else 0
         own.append([*spans[0], *spans[1], is_wrong, is_wrong and not free.phone, apart, _squashed(gain)])
@@ -137,5 +139,7 @@ def _description(phones: Sequence[str]) -> np.ndarray:
     rows = []
     for index, phone in enumerate(phones):
         traits, context = traits_of(phone), context_of(phones, index)
-        rows.append([np.log(len(phones)), *(kind in traits for kind in _KINDS), *(name in context for name in _CONTEXTS)])
+        rows.append(
+            [np.log(len(phones)), *(kind in traits for kind in _KINDS), *(name in context for name in _CONTEXTS)]
+        )
     return np.array(rows)
