@@ -66,7 +66,7 @@ def test_the_values_are_praats(speech):
         for name, query in MOMENTS.items():
             praats[name] = call(half, query, 2)
             assert tracks[name][1, k] == pytest.approx(call(short, query, 2), rel=1e-3)
-        assert {name: rows[name][k] for name in praats} == pytest.approx(praats, rel=2e-3, nan_ok=True)
+        assert {name: rows[name][k] for name in praats} == pytest.approx(praats, rel=1e-4, nan_ok=True)
     assert np.isfinite(rows["f0_hz_mid"]).sum() > 10
 
 
@@ -83,10 +83,9 @@ def test_a_hiss_above_8_khz_a_dip_and_what_stays_empty():
 
 
 def test_a_long_recording_is_measured_as_its_parts_are(monkeypatch, speech):
-    labels = [(0.3 + 0.1 * k, 0.4 + 0.1 * k, "a") for k in range(45) if not 12 < k < 30]
+    labels = [(0.3 + 0.1 * k, 0.4 + 0.1 * k, "a") for k in range(150) if not 12 < k < 70]
     whole, _ = measured(np.tile(speech, 3), labels, 16_000)
     monkeypatch.setattr("palato.acoustics.phones._STRETCH_SECONDS", 0.5)
-    monkeypatch.setattr("palato.formats.audio._BLOCK", 3000)
     parts, _ = measured(np.tile(speech, 3), labels, 16_000)
     assert parts["spectral_centroid_hz"] == pytest.approx(whole["spectral_centroid_hz"], rel=0.03)
     assert parts["intensity_db_mean"] == pytest.approx(whole["intensity_db_mean"], abs=0.2)

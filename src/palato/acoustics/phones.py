@@ -70,7 +70,6 @@ class _Stretch:
     def __init__(self, samples: np.ndarray, rate: int, offset: float, ceiling: float) -> None:
         self.sound = praat.as_sound(samples, rate, offset)
         self.intensity = praat.intensity(self.sound)
-        self.energy = praat.Contour(self.intensity.times, 10 ** (self.intensity.values / 10))
         self.pitch = praat.pitch(self.sound)
         self.formants = praat.formants(self.sound, ceiling)
 
@@ -84,8 +83,7 @@ class _Stretch:
         for name, contour in self._contours(has_formants).items():
             found[f"{name}_mean"] = contour.mean(start, end)
             found[f"{name}_mid"] = contour.at(np.array([(start + end) / 2]))[0]
-        found["intensity_db_mean"] = 10 * np.log10(self.energy.mean(start, end))
-        levels, _ = self.intensity.within(start, end)
+        levels = self.intensity.within(start, end)
         if len(levels):
             found["lowest"], found["highest"] = levels.min(), levels.max()
         return found
