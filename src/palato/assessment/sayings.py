@@ -26,7 +26,7 @@ JUMP_COST = 25.0
 # Rivals of each phone that this first search tries, by the length of the list; each saying is then heard with all.
 _RIVALS_IN_A_SHORT_LIST, _RIVALS_IN_A_LONG_LIST, _SHORT_LIST = 24, 10, 20
 # A saying takes this many seconds of a pause beside it, where a weak sound may hide.
-_MARGIN = 0.12
+MARGIN = 0.12
 # Other speech that touches a saying and is no longer than this is a sound of that saying.
 _STRAY_SECONDS = 0.2
 
@@ -132,7 +132,7 @@ def _reach(outwards: Sequence[Step], evidence: Evidence) -> int:
     for step in outwards:
         length = step.frames.stop - step.frames.start
         if step.kind == "pause":
-            return frames + min(length, round(_MARGIN / evidence.step))
+            return frames + min(length, round(MARGIN / evidence.step))
         if step.kind == "phone" or length * evidence.step > _STRAY_SECONDS:
             break
         frames += length
