@@ -1,31 +1,50 @@
 """The decoder's result: words and phones in time, and what did not fit."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from palato.decoding.confidence import confidences
+import numpy as np
+
+from palato.decoding.confidence import mean_scores
 from palato.decoding.evidence import Evidence
 from palato.decoding.searching import Step
 from palato.pronunciation import Word
 
 # Below this fit, a transcript is taken to belong to another recording.
-LEAST_FIT = 0.3
+LEAST_FIT = 0.55
+# A few phones can fit badly by chance, so the least fit is lowered by this over the root of their number.
+BENEFIT_OF_DOUBT = 0.22
+# With a choice of words to leave out, even a wrong transcript fits the sound better by about this much.
+CHOICE_GAIN = 0.15
+# Where even a phone by chance scores above this, the model hears too little to tell a fit.
+_FAINTEST_CHANCE = -0.1
 
 
 class AlignedPhone(NamedTuple):
-    """Times are in seconds. `confidence`, from 0 to 1, is how nearly this phone sounded as good as any other."""
+    """Times are in seconds.
+
+    `confidence`, from 0 to 1, is how nearly this phone sounded as good as any other. `fit` is the same on a scale that
+    depends less on the model and the noise: 1 for the best phone, 0 for a phone by chance, and at least -1.
+    """
 
     start: float
     end: float
     label: str
     confidence: float
+    fit: float
 
 
 def aligned_phones(steps: Sequence[Step], evidence: Evidence) -> list[AlignedPhone]:
     """The phones among a path's steps."""
     phones = [(step.start, step.end, step.phone) for step in steps if step.kind == "phone"]
-    return [AlignedPhone(*phone, value) for phone, value in zip(phones, confidences(evidence, phones), strict=True)]
+    own, by_chance = mean_scores(evidence, phones)
+    fits = np.maximum(1 - own / np.minimum(by_chance, _FAINTEST_CHANCE), -1)
+    return [
+        AlignedPhone(*phone, confidence, fit)
+        for phone, confidence, fit in zip(phones, np.exp(own).tolist(), fits.tolist(), strict=True)
+    ]
 
 
 class AlignedWord(NamedTuple):
@@ -47,26 +66,33 @@ class Alignment:
         words: The transcript's words that were found; none without a transcript.
         unsaid: The spellings of those that were not found.
         untranscribed: The start and end, in seconds, of each stretch of speech that the transcript lacks.
-        fit: From 0 to 1, the mean confidence of the transcript's phones, with 0 for those of unsaid words.
+        fit: From 0 to 1, the mean fit of the phones. Unsaid words count as 0, or else untranscribed speech does.
+        fits: False if the transcript seems to belong to another recording.
     """
 
     phones: Sequence[AlignedPhone] = ()
     words: Sequence[AlignedWord] = ()
     unsaid: Sequence[str] = ()
     untranscribed: Sequence[tuple[float, float]] = ()
-    fit: float = 0.0
+    fit: float = 1.0
+    fits: bool = True
 
     @classmethod
     def of(
         cls, said: Sequence[AlignedWord], unsaid: Sequence[Word], untranscribed: Sequence[tuple[float, float]]
     ) -> "Alignment":
-        """From the words that were found and those that were not."""
-        phones = [phone for word in said for phone in word.phones]
-        written = len(phones) + sum(len(word.pronunciations[0]) for word in unsaid if word.pronunciations)
-        fit = sum(phone.confidence for phone in phones) / written if written else 1.0
-        return cls(phones, said, [word.spelling for word in unsaid], untranscribed, fit)
+        """From the words that were found and those that were not.
 
-    @property
-    def fits(self) -> bool:
-        """False if the transcript seems to belong to another recording."""
-        return self.fit >= LEAST_FIT
+        A transcript fits if it is found in the sound, or the sound in it: either may have more than the other.
+        """
+        phones = [phone for word in said for phone in word.phones]
+        spellings = [word.spelling for word in unsaid]
+        written = len(phones) + sum(len(word.pronunciations[0]) for word in unsaid if word.pronunciations)
+        if not written:
+            return cls(phones, said, spellings, untranscribed)
+        if not phones:
+            return cls(phones, said, spellings, untranscribed, 0.0, fits=False)
+        lengths, fits = np.array([(phone.end - phone.start, phone.fit) for phone in phones]).T
+        speech_seconds = lengths.sum() + sum(end - start for start, end in untranscribed)
+        fit = float(max(fits.sum() / written, fits @ lengths / speech_seconds - CHOICE_GAIN, 0))
+        return cls(phones, said, spellings, untranscribed, fit, fit >= LEAST_FIT - BENEFIT_OF_DOUBT / math.sqrt(written))

@@ -22,9 +22,9 @@ REACH = 0.2
 SOUND_WEIGHT = 0.3
 # Scores below minus this grow only by their logarithm, so that a badly heard phone is not squeezed out.
 KNEE = 4.0
-PAUSE_WEIGHT = 0.7
+PAUSE_WEIGHT = 0.2
 # Models hear speech a little beyond where phoneticians end it, and more so in a fading end than at a start.
-PAUSE_BONUS = 0.8
+PAUSE_BONUS = 3.0
 FADING_BONUS = 0.3
 MOST_PAUSE_ODDS = 8.0
 MODEL_BOUNDARY_WEIGHT = 0.5

@@ -17,7 +17,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from palato.decoding.sounds import ANY_SPEECH, PAUSE, Sound, common_sounds, stages
+from palato.decoding.sounds import ANY_SPEECH, PAUSE, Sound, common_sounds, commonest_phones, stages
 from palato.phones.features import feature_values
 from palato.phones.traits import BOUNDARY
 
@@ -29,6 +29,8 @@ COST_STEP = 0.01
 WORST_SCORE = -8.0
 # The features' errors go together, so their sum overstates what is known.
 FEATURE_WEIGHT = 0.5
+# Speech counts as this many features. With less, a pause would be a cheap way through speech.
+SPEECH_EMPHASIS = 3.0
 # Beside a phones head, the features mostly serve to tell a stop's closure from its release.
 FEATURE_WEIGHT_BESIDE_TRAITS = 0.1
 
@@ -110,6 +112,10 @@ class Evidence:
         total = np.exp(common - common.max(axis=1, keepdims=True)).sum(axis=1, keepdims=True)
         return self.phone_scores(phones) - np.log(total)
 
+    def chance(self) -> np.ndarray:
+        """(frames,): the mean score of the world's commonest phones. It is nearer 0 where the model is unsure."""
+        return np.clip(self.phone_scores(commonest_phones()), WORST_SCORE, 0).mean(axis=1)
+
     def best_phone(self, candidates: Sequence[str]) -> str:
         """The candidate that is best heard over all these frames."""
         return candidates[int(self.phone_scores(candidates).sum(axis=0).argmax())]
@@ -146,7 +152,8 @@ def _weights(sound: Sound, features: tuple[str, ...], traits: tuple[str, ...]) -
         values = [1.0] + [known.get(name, math.nan) for name in features]
     weight = FEATURE_WEIGHT_BESIDE_TRAITS if traits else FEATURE_WEIGHT
     plus = np.array(values)
-    from_features = weight * np.nan_to_num(np.r_[plus, 1 - plus])
+    weights = weight * np.r_[SPEECH_EMPHASIS, np.ones(len(features))]
+    from_features = np.nan_to_num(np.r_[weights * plus, weights * (1 - plus)])
     return np.r_[from_features, [trait in sound for trait in traits]].astype(np.float32)
 
 

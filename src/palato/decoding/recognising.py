@@ -21,5 +21,4 @@ def recognise(evidence: Evidence, inventory: Sequence[str] | None = None) -> Ali
     for phone, share in shares.items():
         rarity = -math.log(share)
         graph.phone(0, phone, 0, cost=PHONE_COST + RARITY_WEIGHT * rarity)
-    phones = aligned_phones(search(graph, evidence).steps, evidence)
-    return Alignment(phones, fit=sum(phone.confidence for phone in phones) / len(phones) if phones else 1.0)
+    return Alignment(aligned_phones(search(graph, evidence).steps, evidence))

@@ -11,8 +11,8 @@ from palato.decoding.evidence import COST_STEP, WORST_SCORE, Evidence
 from palato.decoding.graph import Arc, Graph
 from palato.decoding.sounds import ANY_SPEECH, PAUSE, Sound, Stage, numbered
 
-# What speech of any content scores below a frame's best sound.
-ANY_SPEECH_COST = 2.0
+# Speech of any content scores this share of the way from the best speech sound down to a phone by chance.
+ANY_SPEECH_SHARE = 0.45
 # How much the model's own sense of a boundary counts, beside the sounds on its two sides.
 BOUNDARY_WEIGHT = 1.0
 
@@ -61,7 +61,9 @@ def search(graph: Graph, evidence: Evidence, corridor: Corridor | None = None) -
 def _frame_scores(evidence: Evidence, sounds: Sequence[Sound]) -> np.ndarray:
     """`Evidence.scores` as the search adds them up."""
     scores = np.maximum(evidence.scores(sounds), WORST_SCORE)
-    scores[:, [sound == ANY_SPEECH for sound in sounds]] -= ANY_SPEECH_COST
+    if ANY_SPEECH in sounds:
+        best_speech = scores[:, sounds.index(ANY_SPEECH)]
+        best_speech -= ANY_SPEECH_SHARE * (best_speech - evidence.chance())
     return scores * np.float32(evidence.step / COST_STEP)
 
 

@@ -33,6 +33,7 @@ _USUAL_LENGTHS = (
     ({"fricative"}, 0.1),
     ({"consonant"}, 0.065),
 )
+_LEAST_SHARE_OF_LANGUAGES = 0.25
 _LONG, _LENGTHENING = frozenset({"long+vowel", "long+consonant"}), 1.65
 
 
@@ -73,6 +74,12 @@ def numbered(sounds: Sequence[Sound]) -> tuple[list[Sound], np.ndarray]:
     numbers: dict[Sound, int] = {}
     columns = [numbers.setdefault(sound, len(numbers)) for sound in sounds]
     return list(numbers), np.array(columns, np.int64)
+
+
+@functools.cache
+def commonest_phones() -> tuple[str, ...]:
+    """The phones that a wrong transcript is likely to hold, whatever its language."""
+    return tuple(phone for phone, share in broad_inventory().items() if share >= _LEAST_SHARE_OF_LANGUAGES)
 
 
 @functools.cache
