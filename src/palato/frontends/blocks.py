@@ -5,7 +5,7 @@ Whole files, three-hour files and a live microphone all take this path.
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,13 +15,15 @@ from palato.machine import threaded
 from palato.timebase import RATE, frame_count
 
 # Every front end's hop divides this many samples, and clips start on multiples of it.
-_GRAIN = 320
-_BLOCK, _FADE = 10 * RATE, 10 * _GRAIN
+GRAIN = 320
+_BLOCK, _FADE = 10 * RATE, 10 * GRAIN
+# A file's blocks wait for this many samples more, so that they do not depend on the model or end in a scrap.
+_FILE_RESERVE = 2 * RATE
 
 
 def whole_grains(seconds: float) -> int:
     """Samples in at least `seconds`."""
-    return math.ceil(round(seconds * RATE / _GRAIN, 6)) * _GRAIN
+    return math.ceil(round(seconds * RATE / GRAIN, 6)) * GRAIN
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Clip:
     start: int
     stop: int
     is_last: bool
+    is_live: bool = False
 
     def frames(self, hop: int) -> slice:
         return slice(
@@ -39,13 +42,11 @@ class Clip:
         )
 
     def widened(self, samples: int) -> "Clip":
-        return Clip(
-            self.samples, max(self.start - samples, 0), min(self.stop + samples, len(self.samples)), self.is_last
-        )
+        return replace(self, start=max(self.start - samples, 0), stop=min(self.stop + samples, len(self.samples)))
 
     def rows(self, front_end: FrontEnd) -> np.ndarray:
         """The front end's rows for the wanted part. It hears only its own context, whatever others need."""
-        behind, ahead = map(whole_grains, front_end.context)
+        behind, ahead = map(whole_grains, front_end.context if self.is_live else front_end.file_context)
         first = max(self.start - behind, 0)
         heard = self.samples[first : self.stop + ahead]
         if not len(heard):
@@ -56,31 +57,41 @@ class Clip:
 
 
 class Cutter:
-    """Cuts pushed sound into clips. Neighbours share `2 * fade` samples of their wanted parts."""
+    """Cuts pushed sound into clips. A file's neighbours share `2 * fade` samples of their wanted parts.
+
+    Live, a clip is cut as soon as `live_step` samples of it are ready.
+    """
 
     def __init__(self, behind: int, ahead: int, *, is_live: bool = False) -> None:
         self.behind, self.ahead, self.is_live = behind, ahead, is_live
         self.fade = 0 if is_live else _FADE
+        self.live_step = GRAIN
         self.held = np.zeros(0, np.float32)
         self.done = 0  # Where the next block begins, in `held`.
 
     def push(self, samples: np.ndarray) -> Iterator[Clip]:
         self.held = np.concatenate([self.held, samples])
-        # A file's blocks wait for a fixed two seconds more, so that they do not depend on the model or end in a scrap.
-        reserve = self.fade + self.ahead if self.is_live else max(2 * RATE, self.fade + self.ahead)
-        while (ready := len(self.held) - self.done - reserve) >= (size := self._size()):
-            stop = self.done + (min(ready // _GRAIN * _GRAIN, _BLOCK) if self.is_live else size)
-            yield Clip(self.held[: stop + reserve], max(self.done - self.fade, 0), stop + self.fade, is_last=False)
+        reserve = self.ahead if self.is_live else max(_FILE_RESERVE, self.fade + self.ahead)
+        while size := self._next_size(len(self.held) - self.done - reserve):
+            stop = self.done + size
+            yield self._clip(self.held[: stop + reserve], stop + self.fade, is_last=False)
             dropped = max(stop - self.fade - self.behind, 0)
             self.held, self.done = self.held[dropped:], stop - dropped
 
-    def _size(self) -> int:
-        """The samples that the next block needs. The first counts from the first sound, so a lead-in moves no cut."""
-        lead = 0 if self.done else leading_silence(self.held[:_BLOCK]) // _GRAIN * _GRAIN
-        return _GRAIN if self.is_live else lead + _BLOCK
+    def _next_size(self, ready: int) -> int:
+        """The samples of the next block, or 0 if too few are ready."""
+        if self.is_live:
+            return min(ready // GRAIN * GRAIN, _BLOCK) if ready >= self.live_step else 0
+        size = _BLOCK
+        if not self.done:  # The first block counts from the first sound, so a lead-in moves no cut.
+            size += leading_silence(self.held[:_BLOCK]) // GRAIN * GRAIN
+        return size if ready >= size else 0
+
+    def _clip(self, samples: np.ndarray, stop: int, *, is_last: bool) -> Clip:
+        return Clip(samples, max(self.done - self.fade, 0), stop, is_last, self.is_live)
 
     def finish(self) -> Clip:
-        return Clip(self.held, max(self.done - self.fade, 0), len(self.held), is_last=True)
+        return self._clip(self.held, len(self.held), is_last=True)
 
     def clips(self, blocks: Iterable[np.ndarray]) -> Iterator[Clip]:
         for samples in blocks:
@@ -103,7 +114,7 @@ def stream(
 
 
 def context_of(front_ends: Sequence[FrontEnd]) -> tuple[int, int]:
-    """Samples that these front ends need behind a frame and ahead of it."""
+    """Samples that these front ends need behind a frame and ahead of it, live. A file needs no more behind."""
     behind, ahead = (max(map(whole_grains, side)) for side in zip(*(f.context for f in front_ends), strict=True))
     return behind, ahead
 

@@ -36,7 +36,7 @@ class Encoder(FrontEnd):
 
     name: ClassVar[str] = "encoder"
     wording: ClassVar[str] = "the Whisper base speech encoder"
-    is_local: ClassVar[bool] = False
+    live_step: ClassVar[float] = 0.06
     layers: tuple[int, ...] = (4,)
     detail: bool = True
     checksum: str = ""
@@ -49,6 +49,10 @@ class Encoder(FrontEnd):
 
     @property
     def context(self) -> tuple[float, float]:
+        return 4.0, 0.08  # Every frame hears the whole clip, and a shorter one sounds unlike a file's blocks.
+
+    @property
+    def file_context(self) -> tuple[float, float]:
         return 0.2, 0.2  # Beyond the cross-fade. More is no more accurate.
 
     @property

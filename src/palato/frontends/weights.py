@@ -14,7 +14,7 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
-from palato.errors import PalatoError, naming
+from palato.errors import PalatoError
 from palato.formats.files import atomic
 from palato.frontends import hub
 

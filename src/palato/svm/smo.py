@@ -14,8 +14,8 @@ small kernel, then reads each changed row of the large kernel once to bring all 
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
+from palato.compiling import compiler
 from palato.machine import stop_if_abandoned
 
 # Comparing a float's leading bits with an index in the rest finds a maximum and its place in one vectorised pass.
@@ -27,7 +27,7 @@ _OVERSTEP = 0.6
 _WORK_PER_CALL = 2e8
 _STUCK = 2**60
 
-compiled: Any = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "nsz", "arcp"})
+compiled = compiler(fastmath={"contract", "nsz", "arcp"})
 
 
 class Gram(NamedTuple):
