@@ -58,7 +58,7 @@ def _graph(phones: Pronunciation, language: str | None, *, has_errors: bool) -> 
         if index > 0:
             graph.pause(node, node, cost=INNER_PAUSE_COST)
         following = graph.node()
-        add_slot(graph, node, following, slot, None if has_errors else 0, index)
+        add_slot(graph, node, following, slot if has_errors else slot._replace(rivals=()), tag=index)
         if slot.is_optional or (has_errors and len(phones) > 1):
             graph.skip(node, following, cost=deletion_cost(slot), tag=index)
         node = following

@@ -6,29 +6,34 @@ that is said badly is still found.
 """
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from palato.assessment.context import is_consonant
 from palato.assessment.records import word_key
-from palato.assessment.rivals import Slot, add_slot, deletion_cost, slots_of
+from palato.assessment.rivals import Slot, add_slot, deletion_cost, inventory_of, slots_of
 from palato.decoding import Evidence, Graph, Step, search
 from palato.pronunciation import Pronunciation, Word
 
 # In the decoder's units.
 PAUSE_COST = 2.0
 VARIANT_COST = 1.0
-CHAT_COST = 15.0
+CHAT_COST = 5.0
+CHAT_PHONE_COST = 8.0
+ERROR_COST = 4.0
 REPEAT_COST = 8.0
 UNPAUSED_REPEAT_COST = 30.0
-JUMP_COST = 25.0
+JUMP_COST = 40.0
+OUT_OF_TURN_COST = 15.0
 # Rivals of each phone that this first search tries, by the length of the list; each saying is then heard with all.
 _RIVALS_IN_A_SHORT_LIST, _RIVALS_IN_A_LONG_LIST, _SHORT_LIST = 24, 10, 20
 # A saying takes this many seconds of a pause beside it, where a weak sound may hide.
 MARGIN = 0.12
-# Other speech that touches a saying and is no longer than this is a sound of that saying.
-_STRAY_SECONDS = 0.2
+# Other speech that touches a saying and has no more phones or seconds than this is part of that saying.
+_MOST_STRAYS, _STRAY_SECONDS = 2, 0.3
+
+_CHAT = "chat"
 
 
 class _Choice(NamedTuple):
@@ -54,36 +59,55 @@ class Saying:
 
 def find_sayings(evidence: Evidence, words: Sequence[Word], language: str | None) -> list[Saying]:
     """In order of time. Every word needs a pronunciation."""
-    steps = search(_list_graph(words, language), evidence).steps
-    return _shared_out(_sayings(steps, evidence), words)
+    listed = dict(enumerate(words))
+    sayings = _sayings(search(_list_graph(listed, language), evidence).steps, evidence)
+    found = {saying.number for saying in sayings}
+    if missing := {number: word for number, word in listed.items() if number not in found}:
+        sayings += _out_of_turn(evidence, sayings, _list_graph(missing, language, is_ordered=False))
+    return _shared_out(sorted(sayings, key=lambda saying: saying.frames.start), words)
 
 
-def _list_graph(words: Sequence[Word], language: str | None) -> Graph:
-    """Gap k lies before word k.
+def _out_of_turn(evidence: Evidence, sayings: Sequence[Saying], graph: Graph) -> Iterator[Saying]:
+    """Sayings in the stretches between those that were found: a word that was passed over may be asked for later."""
+    firsts = [0, *(saying.frames.stop for saying in sayings)]
+    stops = [*(saying.frames.start for saying in sayings), len(evidence)]
+    for first, stop in zip(firsts, stops, strict=True):
+        if stop > first:
+            for saying in _sayings(search(graph, evidence.part(slice(first, stop))).steps, evidence):
+                yield replace(saying, frames=slice(first + saying.frames.start, first + saying.frames.stop))
+
+
+def _list_graph(words: Mapping[int, Word], language: str | None, *, is_ordered: bool = True) -> Graph:
+    """Each word leads from one gap to the next. Without an order, all words share one gap.
 
     A path takes skips only in the order in which they were added, so they go in by turns: out of a word, between
     words, and into a word. That also keeps a saying from having no sound at all.
     """
     graph = Graph()
-    gaps = [0, *(graph.node() for _ in words)]
+    gaps = [0, *(graph.node() if is_ordered else 0 for _ in words)]
     entries = [graph.node() for _ in words]
     anywhere, graph.end = graph.node(), graph.node()
     rivals = _RIVALS_IN_A_SHORT_LIST if len(words) <= _SHORT_LIST else _RIVALS_IN_A_LONG_LIST
     ways_in: list[_Skip] = []
-    for number, word in enumerate(words):
+    for (number, word), entry, after in zip(words.items(), entries, gaps[1:], strict=True):
         for rank, phones in enumerate(word.pronunciations):
             first = graph.node()
-            ways_in.append(_Skip(entries[number], first, VARIANT_COST if rank else 0, _Choice(number, phones)))
-            ways_in += _add_word(graph, first, gaps[number + 1], slots_of(phones, language), rivals)
-    for gap in gaps:
+            ways_in.append(_Skip(entry, first, VARIANT_COST if rank else 0, _Choice(number, phones)))
+            ways_in += _add_word(graph, first, after, slots_of(phones, language), rivals)
+    for gap in dict.fromkeys(gaps):
         graph.pause(gap, gap, cost=PAUSE_COST)
-        graph.any_speech(gap, gap, cost=CHAT_COST)
-        graph.skip(gap, anywhere, cost=JUMP_COST)
+        chat = graph.node()
+        for phone in inventory_of(language):
+            graph.phone(chat, phone, chat, cost=CHAT_PHONE_COST, tag=_CHAT)
+        graph.skip(chat, gap)
+        graph.skip(gap, anywhere, cost=JUMP_COST if is_ordered else OUT_OF_TURN_COST)
+        ways_in.append(_Skip(gap, chat, CHAT_COST))
     for entry, (before, after) in zip(entries, itertools.pairwise(gaps), strict=True):
-        graph.skip(before, entry)
         graph.skip(anywhere, entry)
-        graph.pause(after, entry, cost=REPEAT_COST)
-        graph.skip(after, entry, cost=UNPAUSED_REPEAT_COST)
+        if is_ordered:
+            graph.skip(before, entry)
+            graph.pause(after, entry, cost=REPEAT_COST)
+            graph.skip(after, entry, cost=UNPAUSED_REPEAT_COST)
     graph.skip(gaps[-1], graph.end)
     graph.skip(anywhere, graph.end)
     for source, target, cost, tag in ways_in:
@@ -98,11 +122,12 @@ def _add_word(graph: Graph, source: int, end: int, slots: Sequence[Slot], rivals
     early = []
     for index, slot in enumerate(slots):
         target = end if index == len(slots) - 1 else graph.node()
-        add_slot(graph, source, target, slot, rivals)
+        add_slot(graph, source, target, slot._replace(rivals=slot.rivals[:rivals]), error_cost=ERROR_COST)
+        cost = 0 if slot.is_optional else deletion_cost(slot) + ERROR_COST
         if index > first_vowel:
-            graph.skip(source, target, cost=deletion_cost(slot))
+            graph.skip(source, target, cost=cost)
         elif index < first_vowel or len(vowels) > 1:
-            early.append(_Skip(source, target, deletion_cost(slot)))
+            early.append(_Skip(source, target, cost))
         source = target
     return early
 
@@ -118,24 +143,27 @@ def _sayings(steps: Sequence[Step], evidence: Evidence) -> list[Saying]:
     sayings = []
     limits = [first for _, first in beginnings[1:]] + [len(sounding)]
     for (choice, first), limit in zip(beginnings, limits, strict=False):
-        stop = next((place for place in range(first, limit) if sounding[place].kind != "phone"), limit)
-        before = _reach(sounding[max(first - 2, 0) : first][::-1], evidence)
-        after = _reach(sounding[stop : stop + 2], evidence)
+        stop = next((place for place in range(first, limit) if not _is_in_word(sounding[place])), limit)
+        before = _reach(sounding[max(first - _MOST_STRAYS - 1, 0) : first][::-1], evidence)
+        after = _reach(sounding[stop : stop + _MOST_STRAYS + 1], evidence)
         frames = slice(sounding[first].frames.start - before, sounding[stop - 1].frames.stop + after)
         sayings.append(Saying(choice.number, choice.phones, frames))
     return _apart(sayings)
 
 
+def _is_in_word(step: Step) -> bool:
+    return step.kind == "phone" and step.tag != _CHAT
+
+
 def _reach(outwards: Sequence[Step], evidence: Evidence) -> int:
-    """The frames that a saying takes from the steps on one side of it."""
-    frames = 0
-    for step in outwards:
-        length = step.frames.stop - step.frames.start
-        if step.kind == "pause":
-            return frames + min(length, round(MARGIN / evidence.step))
-        if step.kind == "phone" or length * evidence.step > _STRAY_SECONDS:
-            break
-        frames += length
+    """The frames that a saying takes from the steps on one side of it: stray sounds, then some of a pause."""
+    lengths = [step.frames.stop - step.frames.start for step in outwards]
+    strays = len(list(itertools.takewhile(lambda step: step.tag == _CHAT, outwards)))
+    frames = sum(lengths[:strays])
+    if strays > _MOST_STRAYS or frames * evidence.step > _STRAY_SECONDS:
+        return 0
+    if strays < len(outwards) and outwards[strays].kind == "pause":
+        frames += min(lengths[strays], round(MARGIN / evidence.step))
     return frames
 
 

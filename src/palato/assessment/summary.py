@@ -145,13 +145,18 @@ def _merged(attempts: list[list[Sound]]) -> tuple[Sound, ...]:
     """One row for each sound of a word. A checked row outranks the model's rows of other sayings."""
     tables = [_by_identity(attempt) for attempt in attempts]
     main = max(reversed(tables), key=lambda table: sum(sound.checked for sound in table.values()))
+    added = {key: sound for table in tables for key, sound in table.items() if not sound.target}
     merged = []
-    for key, sound in main.items():
+    for key, sound in sorted((added | main).items(), key=lambda item: _order(item[1])):
         rivals = [table[key] for table in tables if key in table]
         if not sound.target and len(rivals) < len(tables):
             rivals.append(replace(sound, verdict=RIGHT, process="", checked=False))  # Another saying added nothing.
         merged.append(_agreed([rival for rival in rivals if rival.checked] or rivals))
     return tuple(merged)
+
+
+def _order(sound: Sound) -> tuple[int, bool]:
+    return int(sound.sound.rstrip("+")), not sound.target
 
 
 def _agreed(rows: list[Sound]) -> Sound:
