@@ -40,7 +40,7 @@ def test_voxangeles_is_covered(data):
     assert sum(known) >= 0.99 * len(known) > 4000
 
 
-@pytest.mark.parametrize("name", ALPHABETS[2:])
+@pytest.mark.parametrize("name", ALPHABETS[3:])
 def test_every_listed_label_has_all_features(name):
     for row in table(f"alphabets/{name}"):
         assert tuple(Alphabet(name).phone(row["label"]).features) == FEATURES

@@ -1,24 +1,29 @@
 """Finding recordings below folders, with the label and EPG files that belong to each, and who speaks."""
 
+import contextlib
 import os
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from palato.corpus.metadata import METADATA_NAMES, Metadata
+from palato.corpus.listing import counted
+from palato.corpus.metadata import METADATA_NAMES, Metadata, Row
 from palato.errors import PalatoError
 from palato.formats import audio, epg
 from palato.formats.epg import EpgOptions
-from palato.formats.labels import PHONE_SUFFIXES, WORD_SUFFIXES
+from palato.formats.labels import PHONE_SUFFIXES, WORD_SUFFIXES, looks_like_labels
 
 MOST_FILES = 2_000_000
-# What palato itself writes beside recordings, which is never input.
-RESULT_SUFFIXES = (".frames.csv", ".features.textgrid", ".tracks.ssff")
-_NOTES = re.compile(r"(readme|licen[cs]e|notes?|copying|phones|tracks)\b.*", re.I)
+# What palato itself writes, which is never input.
+RESULT_SUFFIXES = (".frames.csv", ".features.textgrid", ".tracks.ssff", ".palato.json")
+_NOT_LABELS = re.compile(
+    r"(readme|licen[cs]e|copying)(\..*)?|(phones|tracks|sounds|words|tokens|metadata)\.[ct]sv", re.I
+)
 _AUDIO_FOLDERS = ("wav", "wavs", "audio", "flac")
+_LEVELS_ABOVE = 3  # How far above an input a metadata table may lie that names files without their folders.
 
 PathLike = str | os.PathLike[str]
 
@@ -44,7 +49,10 @@ class Reading:
 
 @dataclass(frozen=True)
 class Entry:
-    """One recording. `relative` is the path of its main file below `root`, the folder that the user named."""
+    """One recording. `relative` is the path of its main file below `root`, the folder that the user named.
+
+    `copy_of` is a recording of the same name in a better format. That one has the labels, and this one none.
+    """
 
     root: Path
     relative: Path
@@ -53,6 +61,7 @@ class Entry:
     epg: Path | None = None
     label_files: tuple[Path, ...] = ()
     metadata: Mapping[str, str] = field(default_factory=dict)
+    copy_of: Path | None = None
 
     @property
     def path(self) -> Path:
@@ -60,20 +69,22 @@ class Entry:
 
     @property
     def stem(self) -> str:
-        return (
-            self.relative.name[: -len(".epg.csv")]
-            if self.relative.name.lower().endswith(".epg.csv")
-            else self.relative.stem
-        )
+        if self.relative.name.lower().endswith(".epg.csv"):
+            return self.relative.name[: -len(".epg.csv")]
+        return self.relative.stem
 
 
 @dataclass
 class Found:
-    """`unpaired` are label and EPG files without a recording, and `failures` inputs that could not be searched."""
+    """`failures` has a line for each input that could not be searched, and for each recording in `refused`, whose
+    labels cannot be told from another's. `unpaired` are label and EPG files without a recording. `notes` are lines
+    for the user on these, and on all else that was found and is not used."""
 
     entries: list[Entry] = field(default_factory=list)
     unpaired: list[Path] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
+    refused: list[Entry] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
 def _key(name: str) -> str:
@@ -105,59 +116,117 @@ class _Companions:
     def of(self, folder: Path, stem: str, suffixes: Iterable[str]) -> list[Path]:
         if folder not in self.listings:
             self.listings[folder] = defaultdict(list)
-            for path in sorted(folder.iterdir()) if folder.is_dir() else []:
-                self.listings[folder][_key(path.name)].append(path)
+            with contextlib.suppress(OSError):  # A folder that is not there, or not ours to read, holds nothing.
+                for path in sorted(folder.iterdir()):
+                    self.listings[folder][_key(path.name)].append(path)
         found = (self.listings[folder].get(_key(stem) + suffix, []) for suffix in suffixes)
         # "E.TextGrid" and "e.TextGrid" may be two words: the letter case counts wherever both exist.
         return [path for paths in found for path in paths if len(paths) == 1 or path.name.startswith(stem)]
 
 
-def _is_main(path: Path, main: str) -> bool:
-    name = path.name.lower()
-    if main == "audio":
-        return path.suffix.lower() in audio.SUFFIXES
-    return name.endswith(epg.SUFFIXES) and not name.endswith(RESULT_SUFFIXES) and _is_epg(path)
+class _Tables:
+    """The metadata tables in and above recordings' folders, and which of their rows have found a recording."""
+
+    def __init__(self, companions: _Companions) -> None:
+        self.companions = companions
+        self.by_folder: dict[Path, list[Metadata]] = {}
+        self.inside: dict[Path, Metadata] = {}
+        self.matched: set[tuple[Path, str]] = set()
+
+    def _in(self, folder: Path, *, is_inside: bool) -> list[Metadata]:
+        if folder not in self.by_folder:
+            files = [path for path in self.companions.of(folder, "", METADATA_NAMES) if path.is_file()]
+            self.by_folder[folder] = [Metadata.of(path) for path in files]
+        if is_inside:
+            self.inside |= {table.path: table for table in self.by_folder[folder]}
+        return self.by_folder[folder]
+
+    def row(self, entry: Entry, *, is_in_folder: bool) -> Row:
+        """From the nearest table that has one, so that it is the same whichever folder or file the user names."""
+        path, depth = Path(os.path.abspath(entry.path)), len(entry.relative.parts)  # noqa: PTH100
+        rows = []
+        for level, folder in enumerate(path.parents, 1):
+            for table in self._in(folder, is_inside=is_in_folder and level <= depth):
+                name = table.name_of(path.relative_to(folder))
+                if name and (level <= depth + _LEVELS_ABOVE or re.search(r"[/\\]", name)):
+                    self.matched.add((table.path, name))
+                    rows.append(table.rows[name])
+        return rows[0] if rows else {}
+
+    def notes(self) -> Iterator[str]:
+        """On the tables inside the folders that were searched; one above them also covers other recordings."""
+        for table in self.inside.values():
+            if table.problem:
+                yield f"{table.problem}, so it is not used"
+            if names := [name for name in table.rows if (table.path, name) not in self.matched]:
+                yield counted(f"{table.path}: rows that match no recording", names)
 
 
 def _is_epg(path: Path) -> bool:
-    return not _NOTES.fullmatch(path.name) and path.is_file() and epg.looks_like_epg(path)
+    name = path.name.lower()
+    is_possible = name.endswith(epg.SUFFIXES) and not name.endswith(RESULT_SUFFIXES)
+    return is_possible and os.access(path, os.R_OK) and path.is_file() and epg.looks_like_epg(path)
+
+
+def _sounds(files: Sequence[Path]) -> list[Path]:
+    """Files with an ending of sound or video, and any others that start as those do. One named after a recording is
+    that recording's companion, as MOCHA's laryngograph files and backups are."""
+    known = {path for path in files if path.suffix.lower() in audio.SUFFIXES}
+    stems = {(path.parent, path.name.partition(".")[0]) for path in known}
+
+    def is_other_sound(path: Path) -> bool:
+        if (path.parent, path.name.partition(".")[0]) in stems or path.name.lower().endswith(PHONE_SUFFIXES):
+            return False
+        return path.is_file() and audio.starts_like_sound(path)
+
+    return [path for path in files if path in known or is_other_sound(path)]
 
 
 def find(inputs: Sequence[PathLike], reading: Reading, main: str = "audio") -> Found:
     """Recordings among files and folders. With `main="epg"`, an entry is an EPG file, and its sound is optional."""
-    found, companions, seen = Found(), _Companions(), set()
+    found, companions = Found(), _Companions()
+    tables = _Tables(companions)
     labels = Path(reading.labels) if reading.labels else None
     if labels and not labels.exists():
         raise PalatoError(f"{labels}: no such file or folder")
+    seen: set[str] = set()
+    used: set[Path | None] = set()
+    searched: list[Path] = []
     for given in map(Path, inputs):
-        if not given.exists():
+        if not os.path.exists(given):  # noqa: PTH110 (which would raise for a name that is too long)
             found.failures.append(f"{given}: no such file or folder")
             continue
-        root, files = (given, list(_files(given, found.failures))) if given.is_dir() else (given.parent, [given])
-        mains = [path for path in files if path == given or _is_main(path, main)]
+        root, mains = given.parent, [given]
+        if is_folder := given.is_dir():
+            root, files = given, list(_files(given, found.failures))
+            mains = _sounds(files) if main == "audio" else list(filter(_is_epg, files))
+            searched += files
         if not mains:
             found.failures.append(f"{given}: holds no {'recordings' if main == 'audio' else 'EPG files'}")
-        metadata = Metadata.of(next(iter(companions.of(root, "", METADATA_NAMES)), None))
         stems = {(path.parent, path.stem) for path in mains}
-        used: set[Path | None] = set()
         for path in mains:
-            entry = _entry(Entry(root, path.relative_to(root), ""), main, labels, companions, stems)
-            used.update([entry.epg, *entry.label_files])
+            entry = _with_companions(Entry(root, path.relative_to(root), ""), main, labels, companions, stems)
+            used.update([path, entry.epg, *entry.label_files])
+            row = tables.row(entry, is_in_folder=is_folder)
             if (real := os.path.realpath(path)) not in seen:
                 seen.add(real)
-                found.entries.append(_with_speaker(entry, metadata, reading.speaker_pattern))
-        found.unpaired += [
-            path
-            for path in files
-            if path not in used
-            and path.name.lower().endswith((".epg", *PHONE_SUFFIXES[:-2]))
-            and not path.name.lower().endswith(RESULT_SUFFIXES)
-            and not _NOTES.fullmatch(path.name)
-        ]
+                found.entries.append(
+                    replace(entry, speaker=_speaker(entry, row, reading.speaker_pattern), metadata=row)
+                )
+    _mark_copies(found)
+    _refuse_shared_labels(found, labels)
+    found.unpaired = _unpaired([path for path in searched if path not in used], found.entries, labels)
+    if found.unpaired:
+        found.notes.append(counted("Files that look like labels or EPG and are not used", found.unpaired))
+    if labels and labels.is_dir() and found.entries:
+        found.notes += _on_label_folder(labels, used, is_whole=bool(searched))
+    found.notes += tables.notes()
     return found
 
 
-def _entry(bare: Entry, main: str, labels: Path | None, companions: _Companions, stems: set[tuple[Path, str]]) -> Entry:
+def _with_companions(
+    bare: Entry, main: str, labels: Path | None, companions: _Companions, stems: set[tuple[Path, str]]
+) -> Entry:
     path, stem = bare.path, bare.stem
 
     def beside(folder: Path, suffixes: Iterable[str]) -> list[Path]:
@@ -171,26 +240,102 @@ def _entry(bare: Entry, main: str, labels: Path | None, companions: _Companions,
     if labels and labels.is_file():
         label_files = [labels]
     else:
-        folders = [labels / bare.relative.parent, labels / path.parent.name, labels] if labels else [path.parent]
+        own_folder = Path(os.path.abspath(path)).parent.name  # noqa: PTH100
+        folders = [labels / bare.relative.parent, labels / own_folder, labels] if labels else [path.parent]
         if not labels and path.parent.name.lower() in _AUDIO_FOLDERS:  # Festival's layout.
             folders.append(path.parent.parent / "lab")
         candidates = (beside(folder, PHONE_SUFFIXES + WORD_SUFFIXES) for folder in folders)
         label_files = [file for file in next(filter(None, candidates), []) if file not in (contacts, path)]
-    return Entry(bare.root, bare.relative, "", sound, contacts, tuple(label_files))
+    return replace(bare, audio=sound, epg=contacts, label_files=tuple(label_files))
 
 
-def _with_speaker(entry: Entry, metadata: Metadata, pattern: str | None) -> Entry:
-    row = metadata.row(entry.relative)
-    folders = [name for name in entry.relative.parts[:-1] if name.lower() not in _AUDIO_FOLDERS]
-    speaker = folders[0] if folders else entry.root.resolve().name
+def _speaker(entry: Entry, row: Row, pattern: str | None) -> str:
+    match = None
     if pattern:
         try:
             match = re.search(pattern, entry.stem)
         except re.error as error:
             raise PalatoError(f"--speaker-pattern {pattern!r} is not a regular expression: {error}") from error
-        if not match and not row.get("speaker"):
-            raise PalatoError(f"{entry.path}: the name does not match --speaker-pattern {pattern!r}")
-        speaker = match[min(1, match.re.groups)] if match else speaker
-    return Entry(
-        entry.root, entry.relative, row.get("speaker") or speaker, entry.audio, entry.epg, entry.label_files, row
-    )
+    if row.get("speaker"):
+        return row["speaker"]
+    if match:
+        return match[1] if match.re.groups else match[0]
+    if pattern:
+        raise PalatoError(f"{entry.path}: the name does not match --speaker-pattern {pattern!r}")
+    folders = [name for name in entry.relative.parts[:-1] if name.lower() not in _AUDIO_FOLDERS]
+    return folders[0] if folders else entry.root.resolve().name
+
+
+def _place(entry: Entry) -> Path:
+    """A recording's folder, with `wav/` and `flac/` as one."""
+    folder = Path(os.path.realpath(entry.path.parent))
+    return folder.parent if folder.name.lower() in _AUDIO_FOLDERS else folder
+
+
+def _format_rank(entry: Entry) -> int:
+    suffix = entry.path.suffix.lower()
+    return audio.SUFFIXES.index(suffix) if suffix in audio.SUFFIXES else len(audio.SUFFIXES)
+
+
+def _mark_copies(found: Found) -> None:
+    """Of one recording in several formats, the best keeps the labels, so that each phone counts once."""
+    originals: dict[tuple[Path, str], Entry] = {}
+    for entry in sorted(found.entries, key=lambda own: (not own.label_files, _format_rank(own))):
+        originals.setdefault((_place(entry), entry.stem), entry)
+    copies = []
+    for number, entry in enumerate(found.entries):
+        original = originals[_place(entry), entry.stem]
+        if original is not entry and set(entry.label_files) <= set(original.label_files):
+            found.entries[number] = replace(entry, label_files=(), copy_of=original.path)
+            if entry.label_files:
+                copies.append(f"{entry.path} (beside {original.path.name})")
+    if copies:
+        found.notes.append(counted("Recordings whose labels count once, with their copy in another format", copies))
+
+
+def _refuse_shared_labels(found: Found, labels: Path | None) -> None:
+    """Recordings that would get the same labels are refused, but for one whose sub-folder is the labels' own."""
+    claims: dict[tuple[Path, str], list[Entry]] = defaultdict(list)
+    for entry in found.entries:
+        if entry.label_files:
+            file = entry.label_files[0]
+            is_of_many = file == labels and file.suffix.lower() in (".mlf", ".ctm", ".csv", ".tsv")
+            claims[Path(os.path.realpath(file.parent), file.name), entry.stem if is_of_many else ""].append(entry)
+    for rivals in (own for own in claims.values() if len(own) > 1):
+        file = rivals[0].label_files[0]
+        parallel = [entry for entry in rivals if labels and file.parent == labels / entry.relative.parent != labels]
+        for entry in rivals:
+            if parallel != [entry]:
+                other = rivals[1] if entry is rivals[0] else rivals[0]
+                found.refused.append(entry)
+                found.failures.append(
+                    f"{entry.path}: {file} could as well be the labels of {other.path}; "
+                    "give --labels a folder with the same sub-folders as the recordings have"
+                )
+    refused = {entry.path for entry in found.refused}
+    found.entries = [entry for entry in found.entries if entry.path not in refused]
+
+
+def _is_stray(path: Path) -> bool:
+    """Whether a file looks like labels, and is no note or result."""
+    if path.name.lower().endswith(RESULT_SUFFIXES) or _NOT_LABELS.fullmatch(path.name):
+        return False
+    return path.is_file() and looks_like_labels(path)
+
+
+def _unpaired(unused: Sequence[Path], entries: Sequence[Entry], labels: Path | None) -> list[Path]:
+    """Labels beside recordings are not wanted where `--labels` names others, nor are results among the input."""
+    results = {path.with_name(path.name.removesuffix(".palato.json")) for path in unused if path.suffix == ".json"}
+    strays = [path for path in unused if path.suffix.lower() == ".epg" or (not labels and _is_stray(path))]
+    return [path for path in dict.fromkeys(strays) if entries and path.with_suffix("") not in results]
+
+
+def _on_label_folder(labels: Path, used: set[Path | None], *, is_whole: bool) -> Iterator[str]:
+    """Where single recordings were named, the folder's other files are no surprise, unless none was of use."""
+    files = list(_files(labels, []))
+    unused = [path for path in files if path not in used and _is_stray(path)]
+    if used.isdisjoint(files):
+        title = f"--labels {labels} matches no recording, by name and sub-folder"
+        yield counted(f"{title}; its label files", unused) if unused else title
+    elif unused and is_whole:
+        yield counted(f"Files in --labels {labels} that match no recording", unused)

@@ -9,6 +9,7 @@ import urllib.request
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from http import HTTPStatus
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -18,6 +19,16 @@ from palato.errors import PalatoError, naming
 SPEAKERS = ("fsew0", "msak0")
 _MOST_BYTES, _MOST_MEMBERS = 4 * 2**30, 20_000
 _ATTEMPTS = 3
+_SERVER_ERRORS = HTTPStatus.INTERNAL_SERVER_ERROR
+_TRY_LATER = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
+
+
+class _Refused(PalatoError):
+    """The server's answer would be the same on another try."""
+
+    def __init__(self, url: str, error: urllib.error.HTTPError) -> None:
+        super().__init__(f"{url}: the server answers {error.code} ({error.reason}); check the address and the speaker")
+        self.status = error.code
 
 
 @contextmanager
@@ -30,6 +41,8 @@ def _opened(folder_url: str, name: str, start: int = 0) -> Iterator[Any]:
         with urllib.request.urlopen(request, timeout=60) as response:
             yield response
     except (urllib.error.URLError, http.client.HTTPException, ConnectionError, TimeoutError) as error:
+        if isinstance(error, urllib.error.HTTPError) and error.code < _SERVER_ERRORS and error.code not in _TRY_LATER:
+            raise _Refused(url, error) from error
         raise PalatoError(
             f"{url}: the download failed ({getattr(error, 'reason', error)}); run the command again to resume"
         ) from error
@@ -44,7 +57,7 @@ def _download(url: str, name: str, partial: Path) -> None:
     # Asking for the last byte again keeps the range valid when the file is already whole.
     start = max(partial.stat().st_size - 1, 0) if partial.exists() else 0
     with _opened(url, name, start) as response, partial.open("ab") as file, progress.bar(name) as report:
-        done = file.truncate(start if response.status == 206 else 0)
+        done = file.truncate(start if response.status == HTTPStatus.PARTIAL_CONTENT else 0)
         size = done + int(response.headers.get("Content-Length", 0))
         while done <= _MOST_BYTES and (chunk := response.read(2**18)):
             done += file.write(chunk)
@@ -79,6 +92,12 @@ def fetch_speaker(url: str, speaker: str, folder: Path, licence: str) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     for attempts_left in reversed(range(_ATTEMPTS)):
         try:
+            _download(url, name, partial)
+            break
+        except _Refused as refusal:
+            if refusal.status != HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE or not partial.exists():
+                raise
+            partial.unlink()  # It is longer than the server's file, so it is part of another.
             _download(url, name, partial)
             break
         except PalatoError:

@@ -11,6 +11,8 @@ from palato.formats.text import cells, find_table, is_number, number, read_bytes
 
 SUFFIXES = (".epg", ".epg.csv", ".ssff", ".csv")
 _MOCHA_RATE = 200.0
+_ELECTRODES, _HEAD_BYTES = 62, 8192
+_FRONT_CORNERS = 0b1000_0001
 _CELLS = np.r_[1:7, 8:64]  # The front row of the 8 by 8 grid lacks its corners.
 _TIME = ("time", "t", "seconds", "time_s")
 _TRUTH = {"0": False, "1": True, "false": False, "true": True, "0.0": False, "1.0": True, "0,0": False, "1,0": True}
@@ -86,7 +88,7 @@ def _from_mocha(data: bytes, expected_frames: float | None) -> np.ndarray:
     for size, rows in ((12, slice(7, None, -1)), (12, slice(4, 12)), (8, slice(7, None, -1)), (8, slice(0, 8))):
         frames = np.frombuffer(data, np.uint8, len(data) // size * size).reshape(-1, size)[:, rows]
         fits = not expected_frames or abs(len(frames) - expected_frames) < 0.3 * expected_frames + 40
-        if len(data) % size == 0 and fits and not (frames[:, 0] & 0x81).any():
+        if len(data) % size == 0 and fits and not (frames[:, 0] & _FRONT_CORNERS).any():
             return np.unpackbits(frames[:, :, None], axis=2)
     raise PalatoError(
         "not SSFF, and not MOCHA EPG: its size, its front row or its length beside the sound does not fit"
@@ -102,10 +104,11 @@ def _from_csv(text: str, rate: float | None) -> tuple[np.ndarray, np.ndarray]:
             raise PalatoError(f"lacks the column e{columns.index(None) + 1}")
         rows = [(line, [row[c] for c in [time, *columns] if c is not None]) for line, row in table.rows]
     else:
-        rows = list(
-            cells(text.split("\n"), max("\t;,", key=lambda mark: text[:20000].count(mark) * (1 + (mark != ","))))
-        )
-        rows = rows[1:] if rows and not (is_number(rows[0][1][0]) and rows[0][1][-1].lower() in _TRUTH) else rows
+        # Tabs and semicolons go first, as commas beside them are decimal commas.
+        delimiter = next((mark for mark in "\t;" if text[:_HEAD_BYTES].count(mark) >= _ELECTRODES - 1), ",")
+        rows = list(cells(text.split("\n"), delimiter))
+        if rows and not (is_number(rows[0][1][0]) and rows[0][1][-1].lower() in _TRUTH):
+            del rows[0]  # A header.
     times, contacts = np.zeros(len(rows)), np.zeros((len(rows), 62), bool)
     for index, (line, row) in enumerate(rows):
         if len(row) not in (62, 63) or len(row) != len(rows[0][1]):
@@ -127,9 +130,17 @@ def looks_like_epg(path: Path) -> bool:
     if path.name.lower().endswith((".epg", ".epg.csv")):
         return True
     with path.open("rb") as file:
-        head = file.read(8192).replace(b"\0", b"")
+        head = file.read(_HEAD_BYTES).replace(b"\0", b"").decode("latin-1")
     if path.suffix.lower() == ".ssff":
-        return b" BYTE 8" in head
-    return b"speech" not in head and any(
-        61 <= line.count(mark) <= 65 for line in head.splitlines()[:20] for mark in (b",", b";", b"\t")
-    )
+        return " BYTE 8" in head
+    if "speech" in head.partition("\n")[0]:  # A frames table.
+        return False
+    rows = [line.split(mark) for line in head.splitlines() for mark in ",;\t"]
+    return any(_ELECTRODES <= len(row) <= _ELECTRODES + 4 and _are_readings(row) for row in rows)
+
+
+def _are_readings(row: list[str]) -> bool:
+    """Whether a row has a value for each electrode, as rows of palato's own tables, with their texts, have not."""
+    values = [cell.strip(' "').lower() for cell in row]
+    is_reading = [is_number(value) or value in _TRUTH for value in values]
+    return sum(is_reading) >= _ELECTRODES or {"e1", "e62"} <= set(values)

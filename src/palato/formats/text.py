@@ -4,7 +4,8 @@ import codecs
 import csv
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +18,7 @@ MOST_MEGABYTES = 512
 # short table with one "æ" or "ï" is taken for Baltic.
 _WESTERN_OR_CYRILLIC = b"am"
 _DELIMITERS = "\t;,|"
-_ROWS_ABOVE_HEADER = 20
+_ROWS_ABOVE_HEADER, _MOST_COLUMNS = 20, 2000
 _NUMBER = re.compile(r"[-+]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][-+]?[0-9]+)?")
 
 
@@ -101,21 +102,24 @@ class Table:
             yield line, {name.casefold(): cell for name, cell in zip(self.names, row, strict=True) if name}
 
 
-def find_table(text: str, *required: Sequence[str]) -> Table | None:
-    """The table under the first row that has each required column under one of its names, whatever separates them."""
+def find_header(text: str, is_header: Callable[[list[str]], bool]) -> Table | None:
+    """The table under the first row whose cells pass `is_header`, whatever separates them."""
     lines = text.split("\n")
     for skipped, candidate in enumerate(lines[:_ROWS_ABOVE_HEADER]):
         for delimiter in sorted(_DELIMITERS, key=candidate.count, reverse=True):
-            names = [_unquoted(cell) for cell in candidate.split(delimiter)]
-            if all({heading(name) for name in names} & set(aliases) for aliases in required):
+            if is_header([_unquoted(cell) for cell in candidate.split(delimiter, _MOST_COLUMNS)]):
                 rows = cells([""] * skipped + lines[skipped:], delimiter)
                 names = next(rows)[1]
-                if twice := [
-                    n for k, n in enumerate(names[:999]) if n and n.casefold() in map(str.casefold, names[:k])
-                ]:
+                counts = Counter(name.casefold() for name in names if name)
+                if twice := [name for name in names if counts[name.casefold()] > 1]:
                     raise PalatoError(f"two columns are named {twice[0]!r}")
                 return Table(names, _fitted(rows, names))
     return None
+
+
+def find_table(text: str, *required: Sequence[str]) -> Table | None:
+    """The table under the first row that has each required column under one of its names."""
+    return find_header(text, lambda names: all(set(map(heading, names)) & set(aliases) for aliases in required))
 
 
 def _fitted(rows: Iterator[tuple[int, list[str]]], names: list[str]) -> Iterator[tuple[int, list[str]]]:
@@ -130,4 +134,4 @@ def _fitted(rows: Iterator[tuple[int, list[str]]], names: list[str]) -> Iterator
 def read_table(path: Path, *required: str) -> Table:
     if table := find_table(read_text(path), *([name] for name in required)):
         return table
-    raise PalatoError(f"needs a header row with the column{'s' * (len(required) > 1)} {', '.join(required)}")
+    raise PalatoError(f"needs a header row with the {'columns' if required[1:] else 'column'} {', '.join(required)}")

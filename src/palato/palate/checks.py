@@ -15,6 +15,10 @@ _LAG_STEP = 0.01
 _LEAST_FRAMES = 30
 # An estimate and a measurement differ by up to this even when sound and EPG are in step.
 _NATURAL_LAG = 0.03
+_LEAST_SHARE = 1 / 25  # Of all frames, in which a dead electrode's neighbours must fire.
+# A lag is clear if the correlation there is this high, and above that without a lag by a margin. The margin is at
+# least what chance gives so few frames.
+_LEAST_CORRELATION, _LEAST_MARGIN, _CHANCE_MARGIN = 0.3, 0.04, 0.7
 
 
 def _unit(rows: np.ndarray) -> np.ndarray:
@@ -34,7 +38,11 @@ class EpgChecks:
 
     def __add__(self, other: "EpgChecks") -> "EpgChecks":
         return EpgChecks(
-            *(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True))
+            self.frames + other.frames,
+            self.touched + other.touched,
+            self.expected + other.expected,
+            self.agreement + other.agreement,
+            self.compared + other.compared,
         )
 
     @classmethod
@@ -60,19 +68,16 @@ class EpgChecks:
 
     def dead(self) -> list[str]:
         """Electrodes that never fire although their neighbours show that the tongue was there."""
-        return [
-            ELECTRODES[k]
-            for k in np.flatnonzero((self.touched == 0) & (self.expected >= max(_LEAST_FRAMES, self.frames / 25)))
-        ]
+        is_expected = self.expected >= max(_LEAST_FRAMES, _LEAST_SHARE * self.frames)
+        return [ELECTRODES[k] for k in np.flatnonzero(is_expected & (self.touched == 0))]
 
     def lag(self) -> float | None:
         """Seconds by which the EPG comes after the sound, if it clearly matches the estimate best there."""
         best = int(self.agreement.argmax())
         in_step = self.agreement[np.abs(_LAGS * _LAG_STEP) <= _NATURAL_LAG + 1e-9].max()
-        margin = max(0.04, 0.7 / np.sqrt(max(self.compared, 1)))
-        is_clear = 0 < best < len(_LAGS) - 1 and self.agreement[best] > max(
-            0.3 * self.compared, in_step + margin * self.compared
-        )
+        margin = max(_LEAST_MARGIN, _CHANCE_MARGIN / np.sqrt(max(self.compared, 1)))
+        needed = max(_LEAST_CORRELATION * self.compared, in_step + margin * self.compared)
+        is_clear = 0 < best < len(_LAGS) - 1 and self.agreement[best] > needed
         return round(float(_LAGS[best]) * _LAG_STEP, 3) if is_clear else None
 
     def notes(self) -> list[str]:

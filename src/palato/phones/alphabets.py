@@ -4,6 +4,7 @@ import functools
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
@@ -13,12 +14,30 @@ from palato.phones.features import FEATURES, feature_values
 from palato.phones.ipa import Traits
 from palato.phones.tables import DATA, table
 
-ALPHABETS = ("ipa", "x-sampa", *sorted(path.stem for path in (DATA / "alphabets").glob("*.tsv")))
+ALPHABETS = ("ipa", "x-sampa", "bas-german", *sorted(path.stem for path in (DATA / "alphabets").glob("*.tsv")))
 _PARTS = ("", "closure", "release", "aspiration")
 _VALUES = {"+": 1.0, "1": 1.0, "+1": 1.0, "-": 0.0, "−": 0.0, "–": 0.0, "-1": 0.0, "na": math.nan, "n/a": math.nan}
 _REMARKS = ("note", "comment", "remark", "example")
-_GENERAL = ("ipa", "x-sampa", "arpabet")
-_CASELESS = ("arpabet", "timit")
+_SAMPAS = ("x-sampa", "bas-german")
+_BRACKETS = ("<>", "[]", "()", "{}")
+_TIMED_PAUSE = re.compile(r"\(\d*\.\d+\)")  # As conversation analysts write it.
+_PLACE_IN_WORD = re.compile(r"(?<=.)_[BEIS]$")  # Kaldi's.
+_ERROR_LABEL = re.compile(r"[^,]+,([^,]+), ?[sad]", re.IGNORECASE)  # L2-ARCTIC's: wanted, said, and the kind of error.
+_SAMPA_TONE = re.compile(r"_([1-6][0-6]*)")
+_RAISED_DIGITS = str.maketrans("0123456", "⁰¹²³⁴⁵⁶")
+_STRESS = re.compile(r"(?<=^[aeiou][a-z])[012]$|\+\d$")  # With Buckeye's "+1".
+_PINYIN_TONE = re.compile("[\u0304\u0301\u030c\u0300]|_?[0-5]$")
+
+_GENERAL = ("ipa", *_SAMPAS, "arpabet")
+_PINYIN_FINAL = re.compile(
+    "[aeiouv].*[1-5]|.*[aeiou]ng|iao|[iu]an|.*[aeiou][\u0304\u030c].*"
+)  # With a tone, or its own.
+_NUMBERED = re.compile("[A-Za-z]+[1-5]")
+# Labels that only one alphabet has: letters beyond ASCII or Praat's trigraphs, and vowels with their stress.
+_TELLING = {"ipa": re.compile(r"[\u0250-\u02ff]|[æðŋθœ]|\\"), "arpabet": re.compile("^[AEIOU][A-Z][012]")}
+# The share of labels that may contradict an alphabet, and one that such labels make evident.
+_MOST_AGAINST, _MOST_AGAINST_EVIDENT = 0.15, 0.6
+_LABELS_LISTED = 12
 
 
 @dataclass(frozen=True)
@@ -43,41 +62,80 @@ def _phone(symbols: str, part: str = "") -> Phone | None:
     return Phone(unicodedata.normalize("NFC", ipa.normalise(symbols)), segments, feature_values(segments))
 
 
+def _sequence(spelling: str, part: str) -> Phone | None:
+    """A row of an alphabet's table. Spaces part the phones of a label that covers several, as pinyin's "ong" does."""
+    phones = [phone for symbols in spelling.split() if (phone := _phone(symbols, part))]
+    if len(phones) == 1:
+        return phones[0]
+    segments = tuple(segment for phone in phones for segment in phone.segments)
+    return Phone("".join(phone.ipa for phone in phones), segments, feature_values(segments))
+
+
 @functools.cache
 def _listed(name: str) -> dict[str, tuple[str, str]]:
     return {row["label"]: (row["ipa"], row.get("part", "")) for row in table(name)}
 
 
 @functools.cache
-def _x_sampa() -> tuple[re.Pattern[str], dict[str, str]]:
+def _sampa(alphabet: str) -> tuple[re.Pattern[str], dict[str, str]]:
     symbols = {row["x-sampa"]: row["ipa"] for row in table("x-sampa")}
+    if alphabet == "bas-german":
+        symbols["Q"] = "ʔ"
     return re.compile("|".join(map(re.escape, sorted(symbols, key=len, reverse=True)))), symbols
+
+
+def _in_brackets(label: str) -> str:
+    """What stands between a label's brackets; empty if it has none."""
+    return label[1:-1].strip() if len(label) > 2 and label[0] + label[-1] in _BRACKETS else ""
+
+
+@functools.lru_cache(maxsize=65536)
+def _pause_or_noise(label: str) -> Phone | None:
+    """What a label means in every alphabet, with or without brackets."""
+    label = _PLACE_IN_WORD.sub("", label.strip()).casefold()
+    if not label or _TIMED_PAUSE.fullmatch(label):
+        return SILENCE
+    listed = _listed("pauses").get(label) or _listed("pauses").get(_in_brackets(label))
+    return _phone(*listed) if listed else None
 
 
 def is_pause(label: str) -> bool:
     """Whether a label is silence in every alphabet."""
-    label = label.strip().casefold()
-    return not label or _listed("pauses").get(label, ("",))[0] == "silence"
+    return _pause_or_noise(label) is SILENCE
 
 
 @functools.lru_cache(maxsize=65536)
 def _look_up(alphabet: str, label: str) -> Phone | None:
-    label = re.sub(r"(?<=.)_[BEIS]$", "", label) if alphabet != "x-sampa" else label  # Kaldi's place in the word.
-    if is_pause(label):
-        return SILENCE
-    if label.casefold() in _listed("pauses"):
-        return UNTRANSCRIBED
+    if error := _ERROR_LABEL.fullmatch(label):
+        label = error[1].strip().removesuffix("*")  # The star marks an accent.
+    if meaning := _pause_or_noise(label):
+        return meaning
+    if inner := _in_brackets(label):
+        is_event = re.search("[A-Za-z]{3}", inner)  # Such as [laughs] or <EXCLUDE-name>.
+        return UNTRANSCRIBED if is_event else _spelled(alphabet, inner)
+    return _spelled(alphabet, label)
+
+
+def _spelled(alphabet: str, label: str) -> Phone | None:
+    if alphabet in _SAMPAS:
+        return _from_sampa(alphabet, label)
+    label = _PLACE_IN_WORD.sub("", label)
     if alphabet == "ipa":
-        return _phone(label)
-    if alphabet == "x-sampa":
-        pattern, symbols = _x_sampa()
-        parts = pattern.findall(label)
-        return _phone("".join(symbols[part] for part in parts)) if "".join(parts) == label else None
+        return _phone(ipa.from_trigraphs(label))
     listed = _listed(f"alphabets/{alphabet}")
-    if alphabet in _CASELESS:
-        label = label.lower()
-        label = label if label in listed else re.sub(r"(?<=^[aeiou][a-z])[012]$", "", label)
-    return _phone(*listed[label]) if label in listed else None
+    if alphabet == "pinyin":
+        label = _PINYIN_TONE.sub("", unicodedata.normalize("NFD", label.lower()))
+        label = label.replace("u\u0308", "v").replace("u:", "v")
+    elif alphabet in ("arpabet", "timit"):
+        label = label.lower() if label.lower() in listed else _STRESS.sub("", label.lower())
+    return _sequence(*listed[label]) if label in listed else None
+
+
+def _from_sampa(alphabet: str, label: str) -> Phone | None:
+    pattern, symbols = _sampa(alphabet)
+    tones = "".join(_SAMPA_TONE.findall(label)).translate(_RAISED_DIGITS)
+    parts = pattern.findall(label := _SAMPA_TONE.sub("", label))
+    return _phone("".join(symbols[part] for part in parts) + tones) if "".join(parts) == label else None
 
 
 @dataclass(frozen=True)
@@ -134,16 +192,22 @@ class Alphabet:
         return Phone(known.ipa, known.segments, {**known.features, **values}) if known and known.segments else known
 
 
-def recognise(counts: Mapping[str, int], phone_map: PhoneMap) -> Alphabet:
-    """The alphabet that knows the most of these labels. Refuses if another knows as many and reads one differently."""
-    counts = {label: count for label, count in counts.items() if not is_pause(label)}
-    # TIMIT's "t" is a release, ARPAbet's the whole stop: only closures tell the two apart.
-    has_closures = any(re.fullmatch("[ptkbdg]cl", label.lower()) for label in counts)
-    alphabets = [Alphabet(name, phone_map) for name in ALPHABETS if name != "timit" or has_closures]
-    known = [sum(count for label, count in counts.items() if alphabet.phone(label)) for alphabet in alphabets]
-    fitting = [alphabet for alphabet, count in zip(alphabets, known, strict=True) if count == max(known)]
-    # One corpus's own alphabet is taken only where labels of its own show it.
+def recognise(
+    counts: Mapping[str, int], phone_map: PhoneMap, successions: Mapping[tuple[str, str], int] | None = None
+) -> Alphabet:
+    """The alphabet that knows the most of these labels.
+
+    Refuses if many labels contradict it, or if another knows as many and reads one differently. `successions` counts
+    how often one label follows another.
+    """
+    counts = {label: count for label, count in counts.items() if not _pause_or_noise(label)}
+    alphabets = [Alphabet(name, phone_map) for name in _contenders(counts, successions or {})]
+    against = [_contradicting(alphabet, counts) for alphabet in alphabets]
+    fewest = min(own.total() for own in against)
+    fitting = [alphabet for alphabet, own in zip(alphabets, against, strict=True) if own.total() == fewest]
+    # One corpus's or language's own alphabet is taken only where labels of its own show it.
     best, *rivals = [alphabet for alphabet in fitting if alphabet.name in _GENERAL] or fitting
+    _check_fit(best, counts)
     for rival in rivals:
         for label in counts:
             ours, theirs = best.phone(label), rival.phone(label)
@@ -153,3 +217,53 @@ def recognise(counts: Mapping[str, int], phone_map: PhoneMap) -> Alphabet:
                     "choose with --alphabet"
                 )
     return best
+
+
+def _contenders(counts: Mapping[str, int], successions: Mapping[tuple[str, str], int]) -> list[str]:
+    """The alphabets, less those that only the labels around them tell from another."""
+    # TIMIT's "t" is a release, ARPAbet's the whole stop: only closures tell the two apart.
+    has_closures = any(re.fullmatch("[ptkbdg]cl", label.lower()) for label in counts)
+    # A glottal stop comes before a vowel, and X-SAMPA's "Q", the vowel of "lot", before a consonant.
+    before_vowels = sum(count for (one, other), count in successions.items() if one == "Q" and _is_sampa_vowel(other))
+    is_q_a_stop = 2 * before_vowels > counts.get("Q", 0)
+    left_out = ["x-sampa" if is_q_a_stop else "bas-german"]
+    if not has_closures:
+        left_out.append("timit")
+    if not any(_PINYIN_FINAL.fullmatch(unicodedata.normalize("NFD", label.lower())) for label in counts):
+        left_out.append("pinyin")
+    return [name for name in ALPHABETS if name not in left_out]
+
+
+def _is_sampa_vowel(label: str) -> bool:
+    phone = _look_up("x-sampa", label)
+    return bool(phone and phone.segments and "vowel" in phone.segments[0])
+
+
+def _contradicting(alphabet: Alphabet, counts: Mapping[str, int]) -> Counter[str]:
+    """The labels that an alphabet does not know or, in SAMPA, would read as unheard-of diphthongs, such as "i3"."""
+    against: Counter[str] = Counter()
+    for label, count in counts.items():
+        is_numbered = alphabet.name in _SAMPAS and _NUMBERED.fullmatch(label) and label not in alphabet.phone_map.rows
+        if is_numbered or not alphabet.phone(label):
+            against[label] = count
+    return against
+
+
+def _check_fit(alphabet: Alphabet, counts: Mapping[str, int]) -> None:
+    """Many sets of labels are made of letters that mean something else in IPA or X-SAMPA."""
+    against = _contradicting(alphabet, counts)
+    spelled = [label for label in counts if label not in against and label not in alphabet.phone_map.rows]
+    advice = "name the alphabet with --alphabet, or map the labels with --phone-map FILE"
+    if alphabet.name in _SAMPAS and len(spelled) > 1 and all(re.fullmatch("[A-Z]+[0-9]?", own) for own in spelled):
+        listing = ", ".join(map(repr, list(counts)[:_LABELS_LISTED]))
+        raise PalatoError(
+            f"the labels are all in capitals, unlike X-SAMPA's, and unknown to ARPAbet ({listing}); {advice}"
+        )
+    telling = _TELLING.get(alphabet.name)
+    is_evident = telling is not None and any(telling.search(label) for label in spelled)
+    share = against.total() / max(sum(counts.values()), 1)
+    if share > _MOST_AGAINST_EVIDENT or (share > _MOST_AGAINST and len(against) > 1 and not is_evident):
+        listing = ", ".join(f"{label!r} ({count})" for label, count in against.most_common(_LABELS_LISTED))
+        raise PalatoError(
+            f"no alphabet fits the labels: {share:.0%} are unknown even to {alphabet.name}, such as {listing}; {advice}"
+        )

@@ -5,6 +5,7 @@ stop or up to three vowels. Other sequences, such as "sil" or "sh", are not IPA 
 """
 
 import functools
+import re
 import unicodedata
 
 from palato.phones.tables import table
@@ -19,6 +20,8 @@ _SPELLINGS = str.maketrans({
 _REGIONS = ({"bilabial", "labiodental"}, {"dental", "alveolar", "postalveolar", "retroflex", "alveolopalatal"},
             {"palatal"}, {"velar", "uvular"})  # fmt: skip
 _LONGEST = 24
+_TONE_NUMBERS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_OFFGLIDES = {"j": "ɪ", "w": "ʊ", "ɥ": "ʏ", "ɰ": "ɯ"}  # "aj" is another spelling of the diphthong "aɪ".
 
 
 @functools.cache
@@ -35,6 +38,18 @@ def _marks() -> dict[str, list[dict[str, str]]]:
     return marks
 
 
+@functools.cache
+def _trigraphs() -> dict[str, str]:
+    return {row["trigraph"]: row["character"] for row in table("trigraphs")}
+
+
+def from_trigraphs(text: str) -> str:
+    """Text as Praat shows it: "t\\sh" is "tʃ"."""
+    if "\\" not in text:
+        return text
+    return re.sub(r"\\..", lambda match: _trigraphs().get(match[0], match[0]), text)
+
+
 def normalise(label: str) -> str:
     """One spelling for composed and decomposed letters, keyboard stand-ins and ligatures."""
     return unicodedata.normalize("NFD", label.strip()).translate(_SPELLINGS).replace("c\u0327", "\u00e7")
@@ -48,13 +63,14 @@ def parse(label: str) -> tuple[Traits, ...] | None:
     segments: list[Traits] = []
     for character in text:
         if character in _symbols():
-            segments.append(_symbols()[character])
+            follows_vowel = bool(segments) and "vowel" in segments[-1]
+            segments.append(_symbols()[_OFFGLIDES.get(character, character) if follows_vowel else character])
         elif character in _marks():
             for rule in _marks()[character] if segments else []:
                 if not rule["on"] or rule["on"] in segments[-1]:
                     segments[-1] = segments[-1] - set(rule["removes"].split()) | set(rule["adds"].split())
                     break
-        elif character not in _TIES:
+        elif character not in _TIES + _TONE_NUMBERS:
             return None
     return _joined(segments, any(tie in text for tie in _TIES)) if segments else None
 
