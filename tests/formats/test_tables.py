@@ -2,11 +2,12 @@ import io
 import math
 
 import numpy as np
+import openpyxl
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from palato.formats.tables import csv_line, write_numbers
+from palato.formats.tables import csv_line, write_numbers, write_xlsx
 
 NUMBERS = st.one_of(st.floats(), st.floats(-1100, 1100), st.floats(-2, 2, width=32))
 
@@ -40,3 +41,15 @@ def test_numbers_are_short_and_times_whole():
 
 def test_text_stays_text():
     assert csv_line(['a"b', "=1+1", "@U", "", None, math.nan, 2]) == '"a""b","\'=1+1","@U",,,,2\n'
+
+
+def test_a_spreadsheet_keeps_kinds_and_has_no_date(tmp_path):
+    write_xlsx(tmp_path / "a.xlsx", ["a", "b", "c", "d"], [["=1", True, 2.5, math.inf]], sheet="sounds")
+    book = openpyxl.load_workbook(tmp_path / "a.xlsx")
+    assert [(cell.value, cell.data_type) for cell in book["sounds"][2]] == [
+        ("=1", "s"),
+        (True, "b"),
+        (2.5, "n"),
+        ("inf", "s"),
+    ]
+    assert book.properties.created.year == 2000

@@ -1,13 +1,17 @@
 import csv
+import itertools
 import math
 import unicodedata
+from collections import Counter
 
 import pytest
+from parselmouth.praat import call
 
 from palato import PalatoError
 from palato.corpus.loading import load_corpus
 from palato.phones.alphabets import ALPHABETS, SILENCE, UNTRANSCRIBED, Alphabet, PhoneMap, recognise
 from palato.phones.features import FEATURES
+from palato.phones.ipa import from_trigraphs
 from palato.phones.tables import table
 
 IPA = Alphabet("ipa")
@@ -116,3 +120,72 @@ def test_a_phone_map_adds_labels_and_features():
     assert signs(alphabet.phone("S"), "tense", "strident") == "-0"
     with pytest.raises(PalatoError, match=r"line 7.*not one IPA phone"):
         PhoneMap.from_records([(7, {"label": "x", "ipa": "cat"})])
+
+
+def recognised(labels):
+    labels = labels.split()
+    return recognise(Counter(labels), PhoneMap(), Counter(itertools.pairwise(labels)))
+
+
+@pytest.mark.parametrize(
+    ("labels", "wanted"),
+    [
+        ("j i1 q i2 x i3", "tɕ i tɕʰ i ɕ i"),
+        ("ZH ONG1 G UO2", "ʈʂ ʊŋ k wo"),
+        ("n ǚ sh ǎo", "n y ʂ aʊ"),
+        ("m a1 t a1", "m a tʰ a"),
+        ("b ang d e", "p aŋ t ɤ"),
+        ("Q a p f @ l", "ʔ a p f ə l"),
+        ("h Q t d Q g", "h ɒ t d ɒ ɡ"),
+        ("m a_1 S a_35 @_6", "m a¹ ʃ a³⁵ ə⁶"),
+        ("S 2: n 6", "ʃ øː n ɐ"),
+        (r"t\sh \ct\:f \ng t\^h", "tʃ ɔː ŋ tʰ"),
+        ("ch aen ihn own ah+1", "tʃ æ̃ ɪ̃ õʊ̃ ʌ"),
+        ("CH,SH,s sil,AH,a W,V*,s AE1 T,sil,d R,err,s", "ʃ ʌ v æ silence unknown"),
+        ("[SIL] <pause> (sp) {sil} (0.4) sil_B [s] [laughs] <noise> ʃ", "silence " * 6 + "s unknown unknown ʃ"),
+    ],
+)
+def test_labels_of_other_tools(labels, wanted):
+    alphabet = recognised(labels)
+    assert [alphabet.phone(label).ipa for label in labels.split()] == unicodedata.normalize("NFC", wanted).split()
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        "K A S A",
+        "SH A T E K O N",
+        "ni3 hao3 ma5 a1",
+        "V C V",
+        "ky o u sh i ts u ry o ch a",
+        "A1 T E0 K A0",
+        "cat dog a",
+    ],
+)
+def test_no_alphabet_is_chosen_against_the_labels(labels):
+    with pytest.raises(PalatoError, match="--alphabet"):
+        recognised(labels)
+
+
+def test_a_few_unknown_labels_leave_the_alphabet_clear():
+    assert [recognised(labels).name for labels in ("ʃ a t zq# ??", "AE1 P T XX QQ", "S { t zq#")] == [
+        "ipa",
+        "arpabet",
+        "x-sampa",
+    ]
+
+
+@pytest.mark.parametrize(("label", "diphthong"), [("aj", "aɪ"), ("aw", "aʊ"), ("ej", "eɪ"), ("ow", "oʊ"), ("ɔj", "ɔɪ")])
+def test_a_vowel_and_a_glide_are_a_diphthong(label, diphthong):
+    assert signs(IPA.phone(label), *FEATURES) == signs(IPA.phone(diphthong), *FEATURES)
+    assert signs(IPA.phone(label), "vocalic") == "+"
+
+
+def test_trigraphs_are_praats():
+    trigraphs = " ".join(row["trigraph"] for row in table("trigraphs"))
+    grid = call("Create TextGrid", 0, 1, "a", "")
+    call(grid, "Set interval text", 1, 1, trigraphs)
+    call(grid, "Convert to Unicode")
+    assert unicodedata.normalize("NFD", from_trigraphs(trigraphs)) == unicodedata.normalize(
+        "NFD", call(grid, "Get label of interval", 1, 1)
+    )

@@ -20,9 +20,11 @@ MOST_FILES = 2_000_000
 # What palato itself writes, which is never input.
 RESULT_SUFFIXES = (".frames.csv", ".features.textgrid", ".tracks.ssff", ".palato.json")
 _NOT_LABELS = re.compile(
-    r"(readme|licen[cs]e|copying)(\..*)?|(phones|tracks|sounds|words|tokens|metadata)\.[ct]sv", re.I
+    r"(readme|licen[cs]e|copying)(\..*)?|(phones|tracks|sounds|words|tokens|metadata|corrections|processes)\.[ct]sv",
+    re.I,
 )
 _AUDIO_FOLDERS = ("wav", "wavs", "audio", "flac")
+_DATE = re.compile(r"((19|20)\d\d([-_. ]\d\d?[-_. ]\d\d?|[01]\d[0-3]\d)|\d\d?[-_.]\d\d?[-_.](19|20)\d\d)($|[-_ T])")
 _LEVELS_ABOVE = 3  # How far above an input a metadata table may lie that names files without their folders.
 
 PathLike = str | os.PathLike[str]
@@ -262,8 +264,15 @@ def _speaker(entry: Entry, row: Row, pattern: str | None) -> str:
         return match[1] if match.re.groups else match[0]
     if pattern:
         raise PalatoError(f"{entry.path}: the name does not match --speaker-pattern {pattern!r}")
-    folders = [name for name in entry.relative.parts[:-1] if name.lower() not in _AUDIO_FOLDERS]
-    return folders[0] if folders else entry.root.resolve().name
+    # The first folder below the input that can be a person's name or, failing that, the input or one above it.
+    root = entry.root.resolve()
+    below = [root.joinpath(*entry.relative.parts[:depth]) for depth in range(1, len(entry.relative.parts))]
+    return next(folder.name for folder in (*below, root, *root.parents) if _names_a_speaker(folder))
+
+
+def _names_a_speaker(folder: Path) -> bool:
+    is_in_a_visit = folder.name.lower() == "recordings" and _DATE.match(folder.parent.name)
+    return not (folder.name.lower() in _AUDIO_FOLDERS or _DATE.match(folder.name) or is_in_a_visit)
 
 
 def _place(entry: Entry) -> Path:

@@ -1,5 +1,6 @@
 """Writing tables that R, pandas and spreadsheets read as they were meant."""
 
+import datetime
 import functools
 import math
 import re
@@ -13,6 +14,7 @@ from palato.errors import PalatoError
 
 Cell = str | float | int | None
 XLSX_ROWS = 1_048_576
+_CREATED = datetime.datetime(2000, 1, 1)
 # A formula can call something only through a bracket, a pipe, a sheet's name or a cell's address. X-SAMPA labels
 # such as "@U" and "=\" start like formulas but hold none of these.
 _FORMULA = re.compile(r"\s*(=(?!\\)|[-+@=].*[(|!\[])", re.S)
@@ -44,27 +46,31 @@ def write_csv(path: Path, names: Sequence[str], rows: Iterable[Iterable[Cell]]) 
         file.writelines(map(csv_line, rows))
 
 
-def write_xlsx(path: Path, names: Sequence[str], rows: Iterable[Iterable[Cell]]) -> None:
+def write_xlsx(path: Path, names: Sequence[str], rows: Iterable[Iterable[Cell]], *, sheet: str = "phones") -> None:
+    """One sheet of that name. Equal rows give equal bytes."""
     import xlsxwriter
 
     options = {"constant_memory": True, "tmpdir": str(path.parent)}
     try:
         with xlsxwriter.Workbook(str(path), options) as book:
-            sheet, bold = book.add_worksheet("phones"), book.add_format({"bold": True})
-            sheet.freeze_panes(1, 0)
-            sheet.set_column(0, len(names), 14)
+            book.set_properties({"created": _CREATED})
+            page, bold = book.add_worksheet(sheet), book.add_format({"bold": True})
+            page.freeze_panes(1, 0)
+            page.set_column(0, len(names), 14)
             for column, name in enumerate(names):
-                sheet.write_string(0, column, name, bold)
+                page.write_string(0, column, name, bold)
             for number, row in enumerate(rows, 1):
                 if number >= XLSX_ROWS:
                     raise PalatoError(f"a spreadsheet holds {XLSX_ROWS - 1} rows at most; use the CSV table")
                 for column, cell in enumerate(row):
                     if isinstance(cell, str) and cell:
-                        sheet.write_string(number, column, cell)
+                        page.write_string(number, column, cell)
+                    elif isinstance(cell, bool):
+                        page.write_boolean(number, column, cell)
                     elif isinstance(cell, int | float) and math.isfinite(cell):
-                        sheet.write_number(number, column, cell)
+                        page.write_number(number, column, cell)
                     elif isinstance(cell, float) and math.isinf(cell):
-                        sheet.write_string(number, column, str(cell))
+                        page.write_string(number, column, str(cell))
     except xlsxwriter.exceptions.FileCreateError as error:
         raise error.args[0] from error
 

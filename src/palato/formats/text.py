@@ -53,13 +53,22 @@ def number(cell: str, line: int) -> float:
 def cells(lines: Sequence[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """The number and trimmed cells of each row that is not blank."""
     rows: Iterator[tuple[int, list[str]]]
-    if delimiter == "\t":  # Where tabs separate, a lone quotation mark is X-SAMPA's stress and opens nothing.
-        rows = ((line, [_unquoted(cell) for cell in text.split("\t")]) for line, text in enumerate(lines, 1))
+    if delimiter == "\t" or _has_lone_quotes(lines, delimiter):
+        rows = ((line, [_unquoted(cell) for cell in text.split(delimiter)]) for line, text in enumerate(lines, 1))
     else:
         rows = _quoted_rows(lines, delimiter)
     for line, row in rows:
         if any(row := [cell.strip() for cell in row]):
             yield line, row
+
+
+def _has_lone_quotes(lines: Sequence[str], delimiter: str) -> bool:
+    """Whether a quotation mark is X-SAMPA's stress and opens nothing, as all lines are whole rows in spite of it."""
+    if len({line.count(delimiter) for line in lines if line.strip()}) != 1:
+        return False
+    quoted = (cell.strip() for line in lines if '"' in line for cell in line.split(delimiter))
+    closings = [(cell[0] == '"', cell[-1] == '"') for cell in quoted if len(cell) > 1]
+    return (True, False) in closings and (False, True) not in closings
 
 
 def _unquoted(cell: str) -> str:
@@ -109,7 +118,8 @@ def find_header(text: str, is_header: Callable[[list[str]], bool]) -> Table | No
         for delimiter in sorted(_DELIMITERS, key=candidate.count, reverse=True):
             if is_header([_unquoted(cell) for cell in candidate.split(delimiter, _MOST_COLUMNS)]):
                 rows = cells([""] * skipped + lines[skipped:], delimiter)
-                names = next(rows)[1]
+                if not is_header(names := next(rows)[1]):
+                    continue  # Quotation marks join its cells.
                 counts = Counter(name.casefold() for name in names if name)
                 if twice := [name for name in names if counts[name.casefold()] > 1]:
                     raise PalatoError(f"two columns are named {twice[0]!r}")

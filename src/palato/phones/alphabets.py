@@ -29,13 +29,12 @@ _STRESS = re.compile(r"(?<=^[aeiou][a-z])[012]$|\+\d$")  # With Buckeye's "+1".
 _PINYIN_TONE = re.compile("[\u0304\u0301\u030c\u0300]|_?[0-5]$")
 
 _GENERAL = ("ipa", *_SAMPAS, "arpabet")
-_PINYIN_FINAL = re.compile(
-    "[aeiouv].*[1-5]|.*[aeiou]ng|iao|[iu]an|.*[aeiou][\u0304\u030c].*"
-)  # With a tone, or its own.
+# A final that only pinyin has, or one with a tone. In capitals, 1 and 2 may as well be stress.
+_PINYIN_FINAL = re.compile("(?i:.*[aeiou]ng|iao|[iu]an)[0-5]?|[aeiouvü].*[1-5]|[AEIOUV].*[3-5]|.*[āēīōūǖǎěǐǒǔǚ].*")
 _NUMBERED = re.compile("[A-Za-z]+[1-5]")
 # Labels that only one alphabet has: letters beyond ASCII or Praat's trigraphs, and vowels with their stress.
 _TELLING = {"ipa": re.compile(r"[\u0250-\u02ff]|[æðŋθœ]|\\"), "arpabet": re.compile("^[AEIOU][A-Z][012]")}
-# The share of labels that may contradict an alphabet, and one that such labels make evident.
+# The share of labels that may contradict an alphabet, and where it is evident or they are all one stray label.
 _MOST_AGAINST, _MOST_AGAINST_EVIDENT = 0.15, 0.6
 _LABELS_LISTED = 12
 
@@ -229,8 +228,10 @@ def _contenders(counts: Mapping[str, int], successions: Mapping[tuple[str, str],
     left_out = ["x-sampa" if is_q_a_stop else "bas-german"]
     if not has_closures:
         left_out.append("timit")
-    if not any(_PINYIN_FINAL.fullmatch(unicodedata.normalize("NFD", label.lower())) for label in counts):
+    if not any(_PINYIN_FINAL.fullmatch(unicodedata.normalize("NFC", label)) for label in counts):
         left_out.append("pinyin")
+    if any(_TELLING["arpabet"].match(label) and _look_up("arpabet", label) for label in counts):
+        left_out += _SAMPAS
     return [name for name in ALPHABETS if name not in left_out]
 
 
@@ -262,7 +263,8 @@ def _check_fit(alphabet: Alphabet, counts: Mapping[str, int]) -> None:
     telling = _TELLING.get(alphabet.name)
     is_evident = telling is not None and any(telling.search(label) for label in spelled)
     share = against.total() / max(sum(counts.values()), 1)
-    if share > _MOST_AGAINST_EVIDENT or (share > _MOST_AGAINST and len(against) > 1 and not is_evident):
+    is_one_stray = len(against) == 1 and not any(map(alphabet.phone, against))
+    if share > (_MOST_AGAINST_EVIDENT if is_evident or is_one_stray else _MOST_AGAINST):
         listing = ", ".join(f"{label!r} ({count})" for label, count in against.most_common(_LABELS_LISTED))
         raise PalatoError(
             f"no alphabet fits the labels: {share:.0%} are unknown even to {alphabet.name}, such as {listing}; {advice}"

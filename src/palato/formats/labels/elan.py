@@ -1,5 +1,6 @@
 """ELAN's annotation files, by their schema, and its export as tab-delimited text."""
 
+import math
 import re
 import urllib.parse
 from collections import Counter
@@ -11,12 +12,14 @@ import numpy as np
 
 from palato.errors import PalatoError
 from palato.formats.labels.tiers import Interval, Tier
-from palato.formats.labels.times import MILLISECONDS, in_seconds, intervals_in, is_time
+from palato.formats.labels.times import MILLISECONDS, in_seconds, intervals_in, is_time, time_in
 from palato.formats.text import cells, is_number
 
 _DEEPEST = 32
 _UNITS_PER_SECOND = {"milliseconds": MILLISECONDS, "PAL-frames": 25, "NTSC-frames": 30_000 / 1001}
 _ROWS_PROBED = 50
+_FORMATS = ("clock", "seconds", "milliseconds", "frames")  # In which the export can give each time.
+_ROUNDING = 0.002
 
 Span = tuple[float, float]
 
@@ -182,12 +185,15 @@ def _export_layout(row: list[str]) -> tuple[int, int, int] | None:
         return None
     layouts = []
     for first in (1, 2):  # A participant's name may be a number.
-        for formats in range(1, 5):
-            pattern = kinds[first : first + formats]
-            if not all(pattern) or len(set(pattern)) < formats or pattern[0] == "frames":
+        for formats in range(1, len(_FORMATS) + 1):
+            pattern, end, duration = kinds[first : first + formats], first + formats, first + 2 * formats
+            is_repeated = all(pattern) and len(set(pattern)) == formats and kinds[end:duration] == pattern
+            if not is_repeated or pattern[0] == "frames" or duration >= len(row):
                 continue
-            for repeats in (2, 3):
-                label = first + repeats * formats
-                if kinds[first:label] == pattern * repeats and label < len(row):
-                    layouts.append((first, formats, label))
-    return max(layouts, key=lambda layout: (layout[2], layout[0]), default=None)
+            label = duration + formats
+            has_duration = kinds[duration:label] == pattern and label < len(row)
+            if has_duration:
+                start, stop, length = (time_in(row[column], 0) for column in (first, end, duration))
+                has_duration = math.isclose(start + length, stop, abs_tol=_ROUNDING)
+            layouts.append((first, formats, label if has_duration else duration))
+    return max(layouts, key=lambda layout: layout[2], default=None)

@@ -13,7 +13,8 @@ def as_tiers(intervals: list[Interval]) -> list[Tier]:
     tracks: list[list[Interval]] = []
     for run in _runs(list(dict.fromkeys(intervals))):
         for layer in _layers(run):
-            track = next((own for own in tracks if not _overlap(own, layer)), None)
+            fitting = (own for own in tracks if _are_points(own) == _are_points(layer) and not _overlap(own, layer))
+            track = next(fitting, None)
             if track is None:
                 tracks.append(layer)
             else:
@@ -22,14 +23,15 @@ def as_tiers(intervals: list[Interval]) -> list[Tier]:
                 raise PalatoError(f"its labels overlap, as if it held more than {_MOST_TRACKS} tracks")
     if len(tracks) < 2:
         return [Tier("", intervals)]
-    tiers = [Tier(f"track {k}", track, all(a == b for a, b, _ in track)) for k, track in enumerate(tracks, 1)]
+    tiers = [Tier(f"track {k}", track, _are_points(track)) for k, track in enumerate(tracks, 1)]
     finest, *coarser = sorted(tiers, key=lambda tier: (tier.is_points, _mean_length(tier.intervals)))
     coarser = [tier for tier in coarser if not tier.is_points]
     if not all(_holds(tier.intervals, finest.intervals) for tier in coarser):
         return tiers
     names = {finest.name: "words" if finest.holds_words() else "phones"}
     if coarser and not finest.holds_words():
-        names[next((tier for tier in coarser if tier.holds_words()), coarser[0]).name] = "words"
+        spelled = (tier for tier in coarser if tier.holds_words() and not tier.holds_sentences())
+        names[next(spelled, coarser[0]).name] = "words"
     return [Tier(names.get(tier.name, tier.name), tier.intervals, tier.is_points) for tier in tiers]
 
 
@@ -56,6 +58,10 @@ def _layers(run: list[Interval]) -> list[list[Interval]]:
         layers.append(inner)
         outer = rest
     return layers
+
+
+def _are_points(intervals: list[Interval]) -> bool:
+    return all(start == end for start, end, _ in intervals)
 
 
 def _contains(outer: Interval, later: Interval) -> bool:
