@@ -95,4 +95,6 @@ class Alignment:
         lengths, fits = np.array([(phone.end - phone.start, phone.fit) for phone in phones]).T
         speech_seconds = lengths.sum() + sum(end - start for start, end in untranscribed)
         fit = float(max(fits.sum() / written, fits @ lengths / speech_seconds - CHOICE_GAIN, 0))
-        return cls(phones, said, spellings, untranscribed, fit, fit >= LEAST_FIT - BENEFIT_OF_DOUBT / math.sqrt(written))
+        return cls(
+            phones, said, spellings, untranscribed, fit, fit >= LEAST_FIT - BENEFIT_OF_DOUBT / math.sqrt(written)
+        )
