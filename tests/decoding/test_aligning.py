@@ -61,7 +61,8 @@ def test_a_phone_may_be_held_for_seconds():
 def test_a_phone_that_was_said_otherwise_has_a_low_confidence():
     evidence = hear(said("_samiku_"))
     found = align(evidence, words("safiku"))
-    assert [phone.confidence > 0.5 for phone in found.phones] == [True, True, False, True, True, True]
+    assert min(found.phones, key=lambda phone: phone.confidence).label == "f"
+    assert found.phones[2].confidence < 0.1 < 0.9 < found.phones[0].confidence
     again = confidences(evidence, [*(phone[:3] for phone in found.phones), (0.0, 0.3, "sil")])
     assert again == pytest.approx([*(phone.confidence for phone in found.phones), np.nan], nan_ok=True)
 

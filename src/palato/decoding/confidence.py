@@ -31,7 +31,7 @@ def mean_scores(evidence: Evidence, phones: TimedPhones) -> tuple[np.ndarray, np
     own, by_chance = np.zeros(len(phones)), np.zeros(len(phones))
     for block in evidence.blocks():
         part = evidence.part(block)
-        scores = np.column_stack([np.clip(part.phone_scores(list(labels)), WORST_SCORE, 0), part.chance()])
+        scores = np.column_stack([np.clip(part.phone_scores(list(labels)), WORST_SCORE, 0), part.chance])
         totals = np.vstack([np.zeros(scores.shape[1]), np.cumsum(scores, axis=0, dtype=np.float64)])
         is_here = (firsts < block.stop) & (stops > block.start)
         first, stop = (np.clip(frames[is_here] - block.start, 0, len(part)) for frames in (firsts, stops))

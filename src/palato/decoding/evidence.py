@@ -81,6 +81,8 @@ class Evidence:
 
     def part(self, frames: slice) -> "Evidence":
         """The evidence of these frames, without a copy. Its times stay those of the whole recording."""
+        if frames.indices(len(self)) == (0, len(self), 1):
+            return self  # With what it has already worked out.
         return replace(
             self,
             speech=self.speech[frames],
@@ -97,21 +99,27 @@ class Evidence:
 
     def scores(self, sounds: Sequence[Sound]) -> np.ndarray:
         """(frames, sounds): each sound's logit less the frame's best."""
-        logits, common = self._logits(sounds)
-        return logits - common.max(axis=1, keepdims=True)
+        logits = self._inputs @ np.array([_weights(sound, *self._names) for sound in sounds]).T
+        logits[:, [sound == ANY_SPEECH for sound in sounds]] = self._best_speech[:, None]
+        return logits - np.maximum(self._best_speech, self._common_logits[0])[:, None]
 
     def phone_scores(self, phones: Sequence[str]) -> np.ndarray:
         """(frames, phones): the score of each IPA phone's likeliest part, or of a pause for ""."""
         parts = [[stage.sound for stage in stages(phone)] if phone else [PAUSE] for phone in phones]
-        firsts = np.cumsum([0, *map(len, parts)])[:-1]
-        return np.maximum.reduceat(self.scores([sound for sounds in parts for sound in sounds]), firsts, axis=1)
+        scores = self.scores([sound for sounds in parts for sound in sounds])
+        counts = np.array([len(sounds) for sounds in parts])
+        firsts = np.cumsum(counts) - counts
+        best = scores[:, firsts]
+        for part in range(1, counts.max()):
+            np.maximum(best, scores[:, firsts + np.minimum(part, counts - 1)], out=best)
+        return best
 
     def log_posteriors(self, phones: Sequence[str]) -> np.ndarray:
         """`phone_scores` as log probabilities among the common sounds. A phone that is not one of them may pass 0."""
-        _, common = self._logits([PAUSE])
-        total = np.exp(common - common.max(axis=1, keepdims=True)).sum(axis=1, keepdims=True)
-        return self.phone_scores(phones) - np.log(total)
+        total = np.exp(self._common_logits - self._common_logits.max(axis=0)).sum(axis=0)
+        return self.phone_scores(phones) - np.log(total)[:, None]
 
+    @functools.cached_property
     def chance(self) -> np.ndarray:
         """(frames,): the mean score of the world's commonest phones. It is nearer 0 where the model is unsure."""
         return np.clip(self.phone_scores(commonest_phones()), WORST_SCORE, 0).mean(axis=1)
@@ -126,20 +134,28 @@ class Evidence:
             return np.zeros(len(self), np.float32)
         return self.traits[:, list(self.trait_names).index(BOUNDARY)].astype(np.float32)
 
-    def _logits(self, sounds: Sequence[Sound]) -> tuple[np.ndarray, np.ndarray]:
-        """The logits of these sounds, and those of a pause and the common sounds."""
+    @property
+    def _names(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        return tuple(self.feature_names), tuple(self.trait_names)
+
+    @functools.cached_property
+    def _inputs(self) -> np.ndarray:
+        """(frames, inputs), which `_weights` turn into logits."""
         odds = np.column_stack([self.speech, self.features]).astype(np.float32)
         log_plus = np.minimum(odds, 0) - np.log1p(np.exp(-np.abs(odds)))
         columns = [log_plus, log_plus - odds]
         if self.traits is not None:
             columns.append(self.traits)
-        inputs = np.hstack(columns, dtype=np.float32)
-        names = tuple(self.feature_names), tuple(self.trait_names)
-        common = inputs @ _common_weights(*names)
-        logits = inputs @ np.array([_weights(sound, *names) for sound in sounds]).T
-        is_any = [sound == ANY_SPEECH for sound in sounds]
-        logits[:, is_any] = common[:, 1:].max(axis=1, keepdims=True)
-        return logits, common
+        return np.hstack(columns, dtype=np.float32)
+
+    @functools.cached_property
+    def _common_logits(self) -> np.ndarray:
+        """(sounds, frames): a pause, then the common sounds."""
+        return _common_weights(*self._names) @ self._inputs.T
+
+    @functools.cached_property
+    def _best_speech(self) -> np.ndarray:
+        return self._common_logits[1:].max(axis=0)
 
 
 @functools.lru_cache(maxsize=4096)
@@ -159,6 +175,6 @@ def _weights(sound: Sound, features: tuple[str, ...], traits: tuple[str, ...]) -
 
 @functools.lru_cache(maxsize=16)
 def _common_weights(features: tuple[str, ...], traits: tuple[str, ...]) -> np.ndarray:
-    """Columns of `_weights`: a pause's, then one for each common sound that this model can tell from the others."""
+    """Rows of `_weights`: a pause's, then one for each common sound that this model can tell from the others."""
     distinct = np.unique([_weights(sound, features, traits) for sound in common_sounds()], axis=0)
-    return np.column_stack([_weights(PAUSE, features, traits), distinct.T])
+    return np.vstack([_weights(PAUSE, features, traits), distinct])

@@ -6,12 +6,13 @@ end, earlier link) in one shared table, from which the path is read backwards. `
 state leads to any more, which keeps that table about as long as the path.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-compiled: Any = njit(cache=True, nogil=True, error_model="numpy")
+from palato.compiling import compiler
+
+compiled = compiler()
 
 NO_LINK = -1
 SKIP = -1

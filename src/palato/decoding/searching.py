@@ -63,7 +63,7 @@ def _frame_scores(evidence: Evidence, sounds: Sequence[Sound]) -> np.ndarray:
     scores = np.maximum(evidence.scores(sounds), WORST_SCORE)
     if ANY_SPEECH in sounds:
         best_speech = scores[:, sounds.index(ANY_SPEECH)]
-        best_speech -= ANY_SPEECH_SHARE * (best_speech - evidence.chance())
+        best_speech -= ANY_SPEECH_SHARE * (best_speech - evidence.chance)
     return scores * np.float32(evidence.step / COST_STEP)
 
 
