@@ -15,14 +15,25 @@ from palato.corpus.splits import fold_numbers
 from palato.corpus.targets import frame_labels
 from palato.errors import PalatoError
 from palato.machine import threaded
+from palato.model.hashes import sound_hash
 from palato.model.head import Head
-from palato.model.loading import ModelSource, load_model
+from palato.model.loading import BUNDLED, ModelSource, load_model
+from palato.model.model import Model
 from palato.model.recipe import Recipe, is_recipe, load_recipe
+from palato.palate.layout import ELECTRODES
 from palato.scores import Counts, mean, plain
-from palato.training.examples import collect, open_corpus, sound_hash, sound_of
+from palato.tasks import TASKS
+from palato.training.aligning import Aligner, aligner_for
+from palato.training.examples import NO_TARGETS, collect, sound_of
 from palato.training.fitting import fit_frames, predict
+from palato.training.opening import open_corpus
+from palato.training.own_features import check_learnable
+from palato.training.rows import RowCache, row_cache
 
+_SCORED = ("features", "epg", "speech")
+_FOLDS = 5
 _RESAMPLES = 500
+_INTERVAL_PERCENTILES = (2.5, 97.5)
 _HEADLINE = ("accuracy", "f1_plus", "f1_minus")
 _log = logging.getLogger("palato")
 
@@ -39,7 +50,7 @@ class Tally:
 
     @property
     def counts(self) -> Counts:
-        return Counts(sum(counts.table for counts in self.by_label.values()))  # type: ignore[arg-type]
+        return Counts.total(self.by_label.values())
 
 
 def _labels(recording: Recording, times: np.ndarray) -> np.ndarray:
@@ -51,7 +62,7 @@ def _labels(recording: Recording, times: np.ndarray) -> np.ndarray:
     return np.array([*(word.label for word in words), recording.entry.metadata.get("label", "")], object)[at]
 
 
-def tally(head: Head, recordings: Sequence[Recording], corpus: Corpus) -> list[Tally]:
+def tally(head: Head, recordings: Sequence[Recording], corpus: Corpus, cache: RowCache | None = None) -> list[Tally]:
     """The sign of the head's decision on every frame that has a target. Unreadable recordings are named and skipped."""
 
     def one(recording: Recording) -> Tally | PalatoError | None:
@@ -59,11 +70,12 @@ def tally(head: Head, recordings: Sequence[Recording], corpus: Corpus) -> list[T
             samples = sound_of(recording)
         except PalatoError as error:
             return error
-        times, log_odds, Y = predict(head, recording, samples)
+        times, log_odds, Y = predict(head, recording, samples, cache)
         is_scored = ~np.isnan(Y).all(axis=1)
         labels, said, Y = _labels(recording, times)[is_scored], log_odds[is_scored] > 0, Y[is_scored]
         by_label = {label: Counts.of(Y[labels == label], said[labels == label]) for label in dict.fromkeys(labels)}
-        errors = np.bincount((Y == ~said).sum(axis=1), minlength=Y.shape[1] + 1)  # noqa: SIM300
+        is_wrong = np.where(said, Y == 0, Y == 1)
+        errors = np.bincount(is_wrong.sum(axis=1), minlength=Y.shape[1] + 1)
         return Tally(recording, sound_hash(samples), by_label, errors) if by_label else None
 
     head.recipe.front_end.prepare()
@@ -76,13 +88,14 @@ def tally(head: Head, recordings: Sequence[Recording], corpus: Corpus) -> list[T
 
 def total(tallies: Sequence[Tally]) -> Counts:
     if not tallies:
-        raise PalatoError("no frame has a target: the recordings are unreadable, silent or outside their labels")
-    return Counts(sum(each.counts.table for each in tallies))  # type: ignore[arg-type]
+        raise PalatoError(NO_TARGETS)
+    return Counts.total(each.counts for each in tallies)
 
 
 def _label_baseline(tallies: Sequence[Tally]) -> float | None:
     """The accuracy of giving each frame the commonest palate of its label in the other folds, or other recordings."""
-    truths: dict[str, dict[int, np.ndarray]] = defaultdict(lambda: defaultdict(lambda: np.zeros((2, 62))))
+    # By label and fold, the frames without and with contact at each electrode.
+    truths: dict[str, dict[int, np.ndarray]] = defaultdict(lambda: defaultdict(lambda: np.zeros((2, len(ELECTRODES)))))
     for number, each in enumerate(tallies):
         for label, counts in each.by_label.items():
             truths[label][number if each.fold < 0 else each.fold] += counts.table.reshape(2, 2, -1).sum(axis=1)
@@ -107,13 +120,20 @@ def summarise(tallies: Sequence[Tally], targets: Sequence[str], task: str) -> di
 
     def interval(values: np.ndarray) -> list[float | None] | None:
         values = values[~np.isnan(values)]
-        return [plain(end) for end in np.percentile(values, [2.5, 97.5])] if len(tallies) > 1 and len(values) else None
+        return (
+            [plain(end) for end in np.percentile(values, _INTERVAL_PERCENTILES)]
+            if len(tallies) > 1 and len(values)
+            else None
+        )
 
     by_label: dict[str, Counts] = {}
-    for label, counts in (pair for each in tallies for pair in each.by_label.items() if pair[0]):
-        by_label[label] = by_label[label] + counts if label in by_label else counts
+    for each in tallies:
+        for label, counts in each.by_label.items():
+            by_label[label] = by_label[label] + counts if label in by_label else counts
+    by_label.pop("", None)
     return {
         "recordings": len(tallies),
+        "self_aligned": sum(each.recording.is_self_aligned for each in tallies),
         "frames": int(sum(each.errors_per_frame.sum() for each in tallies)),
         **total(tallies).means(),
         "intervals": {name: interval(mean(resampled[name])) for name in _HEADLINE},
@@ -137,22 +157,25 @@ def summarise(tallies: Sequence[Tally], targets: Sequence[str], task: str) -> di
     }
 
 
-def cross_validate(corpus: Corpus, task: str, recipe: Recipe, folds: int, group_by: str | None) -> dict[str, Any]:
-    examples = collect(corpus, recipe, [task])
+def cross_validate(
+    corpus: Corpus, task: str, recipe: Recipe, folds: int, group_by: str | None, cache: RowCache
+) -> dict[str, Any]:
+    if task == "features":
+        check_learnable(corpus.recordings)
+    examples = collect(corpus, recipe, [task], cache)
     numbers, column = fold_numbers(examples.recordings, examples.sounds, folds, group_by)
-    tallies = []
-    for fold in progress.counted(range(numbers.max() + 1), numbers.max() + 1, "Folds"):
+    folds, tallies = int(numbers.max()) + 1, []
+    for fold in progress.counted(range(folds), folds, "Folds"):
         head = fit_frames(examples, task, recipe, examples.frames_of(task, np.flatnonzero(numbers != fold)))
-        for each in tally(head, [examples.recordings[k] for k in np.flatnonzero(numbers == fold).tolist()], corpus):
-            each.fold = fold
-            tallies.append(each)
-    return {"folds": int(numbers.max() + 1), "group_by": column, **summarise(tallies, head.targets, task)}
+        held = [examples.recordings[number] for number in np.flatnonzero(numbers == fold).tolist()]
+        tallies += [replace(each, fold=fold) for each in tally(head, held, corpus, cache)]
+    return {"folds": folds, "group_by": column, **summarise(tallies, head.targets, task)}
 
 
-def _score(head: Head, corpus: Corpus, task: str) -> dict[str, Any]:
+def _score(head: Head, corpus: Corpus, task: str, cache: RowCache | None) -> dict[str, Any]:
     """Without the recordings that the head was trained on, unless it was trained on them all."""
     # A typical palate is scored against measured contact as any other is.
-    tallies = tally(replace(head, task=task), corpus.recordings, corpus)
+    tallies = tally(replace(head, task=task), corpus.recordings, corpus, cache)
     trained_on = set(head.seen.tolist())
     fresh = [each for each in tallies if each.sound not in trained_on]
     if tallies and not fresh:
@@ -172,38 +195,78 @@ def evaluate(
     task: str | None = None,
     folds: int | None = None,
     group_by: str | None = None,
+    language: str | None = None,
+    dictionary: PathLike | None = None,
+    cache: PathLike | None = None,
     **reading: Any,
 ) -> dict[str, Any]:
-    """Scores of a model for each task that the corpora have targets for, under `result["tasks"][task]`.
+    """Score a model on a corpus, or a recipe by cross-validation.
 
-    With a recipe in place of the model, or with `folds` or `group_by`, it cross-validates: by speaker, "file" or any
-    column of the metadata. Further keywords say how to read the corpus, as in `train`.
+    Args:
+        model: As for `load_model`; or a recipe, as for `train`. "default" and "light" name recipes if `folds` or
+            `group_by` is given.
+        corpora: Folders of recordings with phone labels, transcripts or measured EPG.
+        task: "features", "epg" or "speech"; by default each of the first two that the corpora have targets for.
+        folds: The number of folds; 5 by default.
+        group_by: What keeps folds apart: "speaker", "file" or a column of `metadata.csv`.
+        language, dictionary, cache, **reading: As for `train`.
+
+    Returns:
+        What `--json` writes. `result["tasks"][task]` has `accuracy`, `f1_plus`, `f1_minus` and `chance` as shares from
+        0 to 1, their 95% `intervals`, the same for each of the `targets` and `phones`, and in `self_aligned` the number
+        of recordings whose labels palato placed itself. `result["skipped"]` names the files that could not be used.
+
+    Raises:
+        PalatoError: The model or the corpus cannot be used.
+
+    Example:
+        >>> import palato
+        >>> scores = palato.evaluate("light", palato.SAMPLE, language="en")["tasks"]["features"]
+        >>> scores["self_aligned"], scores["accuracy"] > scores["chance"]
+        (1, True)
     """
     options = Reading(**reading)
     entries = find(as_list(corpora), options).entries
-    has_epg, has_labels = any(e.epg for e in entries), any(e.label_files for e in entries)
-    if folds is not None or group_by or (is_recipe(model) and model not in ("default", "light")):
+    has_epg = any(entry.epg for entry in entries)
+    if folds is not None or group_by or (is_recipe(model) and model not in BUNDLED):
         if not is_recipe(model):
             raise PalatoError(f"{model}: cross-validation trains its own models, so it needs a recipe, not a model")
-        recipe = load_recipe(model)  # type: ignore[arg-type]
         task = task or ("epg" if has_epg else "features")
-        corpus = open_corpus(corpora, task, options)
-        scores = cross_validate(corpus, task, recipe, 5 if folds is None else folds, group_by)
+        recipe = load_recipe(model, task)  # type: ignore[arg-type]
+        corpus = open_corpus(corpora, task, options, Aligner(aligner_for([recipe.front_end]), language, dictionary))
+        with row_cache(cache) as rows:
+            scores = cross_validate(corpus, task, recipe, _FOLDS if folds is None else folds, group_by, rows)
         return {"recipe": recipe.name, "tasks": {task: scores}, "skipped": corpus.skipped}
     fitted = load_model(model)  # type: ignore[arg-type]
-    heads = {"epg" if head.role == "palate" else head.role: head for head in fitted.heads}
-    if task and task not in heads:
-        raise PalatoError(f"the model {fitted.name} has nothing to score for the task {task!r}")
-    possible = [name for name in heads if name != "speech" and (has_epg if name == "epg" else has_labels)]
+    aligner = Aligner(aligner_for(fitted.front_ends), language, dictionary)
+    has_labels = any(entry.label_files for entry in entries)
+    tasks = [task] if task else _possible_tasks(fitted, has_epg=has_epg, has_labels=has_labels)
     result: dict[str, Any] = {"model": fitted.name, "palate": fitted.palate, "tasks": {}, "skipped": []}
-    for name in (tasks := [task] if task else possible or list(heads)[-1:]):
+    for name in tasks:
+        heads = _heads_for(fitted, name)
         try:
-            corpus = open_corpus(corpora, name, options)
+            corpus = open_corpus(corpora, name, options, aligner)
         except PalatoError as error:
             if name == tasks[-1]:
                 raise
             _log.warning("No scores for %s: %s", name, error)
             continue
-        result["tasks"][name] = _score(heads[name], corpus, name)
+        with row_cache(cache) as rows:
+            for head in heads:
+                title = name if head is heads[0] else f"{name}: {', '.join(head.targets)}"
+                result["tasks"][title] = _score(head, corpus, name, rows if cache else None)
         result["skipped"] += corpus.skipped
     return result
+
+
+def _heads_for(model: Model, task: str) -> Sequence[Head]:
+    if task in _SCORED and (heads := model.only(TASKS[task].role).heads):
+        return heads
+    raise PalatoError(f"the model {model.name} has nothing to score for the task {task!r}")
+
+
+def _possible_tasks(model: Model, *, has_epg: bool, has_labels: bool) -> list[str]:
+    """Those that the corpus may have targets for or, with none, the one whose lack the user should be told of."""
+    own = [task for task in _SCORED if model.head(TASKS[task].role)]
+    may_have = {"features": has_labels or not has_epg, "epg": has_epg, "speech": False}
+    return [task for task in own if may_have[task]] or own[:1] or ["features"]

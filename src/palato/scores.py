@@ -1,6 +1,7 @@
 """Scores of two-class decisions. They are shares from 0 to 1, and NaN where there is nothing to count."""
 
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,12 +27,18 @@ class Counts:
     @classmethod
     def of(cls, Y: np.ndarray, said: np.ndarray) -> "Counts":
         """`Y` (frames, targets) holds 0, 1 and NaN; `said` is boolean."""
-        return cls(
-            np.array([((truth == Y) & (said == call)).sum(axis=0) for truth in (0, 1) for call in (False, True)])
-        )
+        is_minus, is_plus = Y == 0, Y == 1
+        return cls(np.sum([is_minus & ~said, is_minus & said, is_plus & ~said, is_plus & said], axis=1))
+
+    @classmethod
+    def total(cls, parts: Iterable["Counts"]) -> "Counts":
+        return cls(np.sum([part.table for part in parts], axis=0))
 
     def __add__(self, other: "Counts") -> "Counts":
         return Counts(self.table + other.table)
+
+    def only(self, target: int) -> "Counts":
+        return Counts(self.table[..., [target]])
 
     def scores(self) -> dict[str, np.ndarray]:
         """Each score for each target. `chance` is the accuracy of always giving the commoner class."""

@@ -24,7 +24,7 @@ class Task:
     palate: str = ""
 
 
-_LABELS = "phone labels"
+_LABELS = "phone labels or a transcript"
 TASKS = {
     task.name: task
     for task in (

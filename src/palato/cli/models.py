@@ -11,6 +11,11 @@ from palato.cli.options import Corpora, GroupBy, Output, Scheduler, Task, exit_i
 _Recipe = Annotated[
     str, Option(metavar="NAME", help="default, light, toutios2004, toutios2004-weighted, macek2006 or a TOML file.")
 ]
+_Language = Annotated[
+    str | None, Option(metavar="TAG", help="The transcripts' language, to align recordings that have no phone labels.")
+]
+_Dictionary = Annotated[Path | None, Option(metavar="FILE", help="Pronunciations that outrank the language's.")]
+_Cache = Annotated[Path | None, Option(metavar="DIR", help="Keep the encoded recordings here, for later runs.")]
 
 
 @shared_options
@@ -19,6 +24,12 @@ def train(
     task: Task,
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
     recipe: _Recipe = "default",
+    only: Annotated[
+        list[str] | None, Option(metavar="FEATURE", help="Keep just this feature, for adding it to another model.")
+    ] = None,
+    language: _Language = None,
+    dictionary: _Dictionary = None,
+    cache: _Cache = None,
     licence: Annotated[str | None, Option(metavar="TEXT", help="The data's licence, for the model to carry.")] = None,
     memory_mb: Annotated[
         float | None, Option(min=1, metavar="MB", help="The solver's memory; by default 60% of what is free.")
@@ -27,15 +38,27 @@ def train(
     *,
     reading: dict[str, Any],
 ) -> None:
-    """Fit a model to labelled speech or to measured EPG."""
+    """Fit a model to labelled or transcribed speech, or to measured EPG."""
     from palato import training
     from palato.model.storage import check_destination
-    from palato.views.text import held_out_line
+    from palato.views.text import held_out_lines
 
     check_destination(output)
-    model = training.train(corpora, task, recipe, licence=licence, memory_mb=memory_mb, scheduler=scheduler, **reading)
+    model = training.train(
+        corpora,
+        task,
+        recipe,
+        only=[name.strip() for names in only or [] for name in names.split(",")],
+        language=language,
+        dictionary=dictionary,
+        cache=cache,
+        licence=licence,
+        memory_mb=memory_mb,
+        scheduler=scheduler,
+        **reading,
+    )
     model.save(output)
-    print(f"Scores: {held_out_line(model.heads[0])}")
+    print("Scores:", "\n  ".join(held_out_lines(model.heads[0])))
     show_written([output])
     exit_if(range(model.heads[0].provenance["skipped"]))
 
@@ -51,6 +74,9 @@ def evaluate(
         int | None, Option(min=2, metavar="N", help="Cross-validate the recipe in this many folds (5 by default).")
     ] = None,
     group_by: GroupBy = None,
+    language: _Language = None,
+    dictionary: _Dictionary = None,
+    cache: _Cache = None,
     json_file: Annotated[
         Path | None, Option("--json", metavar="FILE", help="Also write every score to this file.")
     ] = None,
@@ -66,7 +92,17 @@ def evaluate(
     is_taken = json_file and json_file.exists() and json_file.stat().st_size
     if json_file and is_taken and not json_file.read_bytes().startswith(b'{\n "palato":'):
         raise PalatoError(f"{json_file}: exists and holds no scores from palato; choose another name")
-    result = evaluation.evaluate(model, corpora, task=task, folds=folds, group_by=group_by, **reading)
+    result = evaluation.evaluate(
+        model,
+        corpora,
+        task=task,
+        folds=folds,
+        group_by=group_by,
+        language=language,
+        dictionary=dictionary,
+        cache=cache,
+        **reading,
+    )
     print(scores_text(result))
     if json_file:
         with atomic(json_file) as draft:
@@ -85,6 +121,9 @@ def tune(
     every: Annotated[
         int | None, Option(min=1, metavar="N", help="Use one frame in N; by default 50, or what gives 2,000 to 6,000.")
     ] = None,
+    language: _Language = None,
+    dictionary: _Dictionary = None,
+    cache: _Cache = None,
     scheduler: Scheduler = None,
     *,
     reading: dict[str, Any],
@@ -96,14 +135,26 @@ def tune(
     from palato.experiments.report import Report
 
     found = tuning.tune(
-        corpora, task, recipe, folds=folds, group_by=group_by, every=every, scheduler=scheduler, **reading
+        corpora,
+        task,
+        recipe,
+        folds=folds,
+        group_by=group_by,
+        every=every,
+        language=language,
+        dictionary=dictionary,
+        cache=cache,
+        scheduler=scheduler,
+        **reading,
     )
     accuracy, log_C, log_gamma = found.best()
-    print(
-        f"Best on average: C = 2^{log_C:g}, gamma = 2^{log_gamma:g}, "
+    best = (
+        f"Best on average: C = 2^{log_C:g} = {2**log_C:.3g}, gamma = 2^{log_gamma:g} = {2**log_gamma:.3g}, "
         f"with {accuracy:.2%} right on {found.frames} frames."
     )
+    print(best)
     report = Report(f"Grid search for {found.base.name}, task {task}")
+    report.section("Result", f"Corpus {found.corpus}.", best, "recipe.toml holds this pair, for palato train --recipe.")
     add_search(report, found)
     report.files |= {
         "recipe.toml": text(found.recipe().to_toml()),
@@ -115,7 +166,6 @@ def tune(
 
 def info(model: Annotated[str, Argument(metavar="MODEL", help="default, light or a model file.")]) -> None:
     """A model's recipe, data, licences, scores and methods line."""
-    from palato.model.loading import load_model
-    from palato.views.text import model_text
+    from palato.views import text
 
-    print(model_text(load_model(model)))
+    print(text.info(model))

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Protocol
 
 from palato.corpus.annotation import Annotation, alphabet_of, read_annotation, read_phone_map
 from palato.corpus.discovery import Entry, PathLike, Reading, find
@@ -13,8 +14,9 @@ from palato.errors import PalatoError, describe, naming
 from palato.formats.audio import open_audio
 from palato.formats.epg import Epg, read_epg
 from palato.formats.labels import Clock
-from palato.phones.alphabets import SILENCE, Alphabet
+from palato.phones.alphabets import SILENCE, Alphabet, PhoneMap
 from palato.tasks import trainable_task
+from palato.timebase import RATE
 
 MOST_UNKNOWN = 0.02
 _LISTED = 10
@@ -29,6 +31,7 @@ class Recording:
     alphabet: Alphabet = field(default_factory=lambda: Alphabet("ipa"))
     epg: Epg | None = None
     channel: int | None = None
+    is_self_aligned: bool = False
 
     def group(self, column: str) -> str:
         """The recording's speaker, its file, or its value in a column of the metadata."""
@@ -55,81 +58,139 @@ class Corpus:
         return Corpus(list(recordings), self.skipped)
 
 
+class Aligns(Protocol):
+    def __call__(
+        self, recordings: Sequence[Recording], reading: Reading, *, has_labelled: bool
+    ) -> Sequence[Recording | PalatoError]:
+        """Each recording with phones in IPA from its transcript, or why that failed, or else as it was."""
+        ...
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
+
+
 def summary(recordings: Sequence[Recording]) -> str:
     speakers = len({recording.entry.speaker for recording in recordings})
     minutes = sum(recording.seconds for recording in recordings) / 60
-    return (
-        f"{len(recordings)} recording{'s' * (len(recordings) != 1)} of {speakers} speaker{'s' * (speakers != 1)}, "
-        f"{minutes:.1f} minutes"
-    )
+    return f"{_counted(len(recordings), 'recording')} of {_counted(speakers, 'speaker')}, {minutes:.1f} minutes"
 
 
 def as_list(paths: PathLike | Iterable[PathLike]) -> list[PathLike]:
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
-def load_corpus(folders: PathLike | Sequence[PathLike], task: str, reading: Reading | None = None) -> Corpus:
-    """Recordings with EPG for the task "epg", and with phone labels for the others.
+def load_corpus(
+    folders: PathLike | Sequence[PathLike], task: str, reading: Reading | None = None, align: Aligns | None = None
+) -> Corpus:
+    """Recordings with EPG for the task "epg", and for the others with phone labels or a transcript to `align`.
 
     Each folder has its own alphabet.
     """
     needed = trainable_task(task).learns_from
     reading, corpus = reading or Reading(), Corpus([])
-    phone_map, seen = read_phone_map(reading), set()
+    phone_map = read_phone_map(reading)
     for folder in as_list(folders):
         found = find([folder], reading)
         if found.failures and not found.entries:
             raise PalatoError(found.failures[0])
-        recordings, bare, before = [], [], len(corpus.skipped)
-        for entry in found.entries:
-            # "a.wav" beside "a.flac" is one recording; in two folds it would be tested on itself.
-            if (identity := entry.path.resolve().with_suffix("")) in seen:
-                continue
-            try:
-                if recording := _recording(entry, task, reading):
-                    recordings.append(recording)
-                    seen.add(identity)
-                else:
-                    bare.append(entry.path)
-            except (PalatoError, OSError) as error:
-                corpus.skip(error)
-        if not recordings and (bare or len(corpus.skipped) > before):
-            raise PalatoError(f"{folder}: no usable recording has {needed} of the same name beside it")
+        already_skipped = len(corpus.skipped)
+        ready, bare = _read(found.entries, task, reading, corpus)
         with naming(folder):
-            annotated = [(recording.entry, recording.annotation) for recording in recordings]
-            alphabet = alphabet_of(annotated, reading, phone_map, is_needed=task != "epg")
-            recordings = [replace(recording, alphabet=alphabet or recording.alphabet) for recording in recordings]
-            has_labels = any(recording.annotation.phones for recording in recordings)
-            _log.info(
-                "%s: %s%s.",
-                folder,
-                summary(recordings),
-                f", labels in {alphabet.name}" if alphabet and has_labels else "",
-            )
-            _list(f"Recordings without {needed}", bare)
-            _list("Files without a recording", found.unpaired)
-            if task != "epg":
-                _check_labels(recordings, is_strict=task != "speech")
-        corpus.recordings += recordings
+            ready = _with_alphabet(ready, task, reading, phone_map)
+        if align and task != "epg" and bare:
+            aligned, bare = _aligned(align(bare, reading, has_labelled=bool(ready)), phone_map, corpus)
+            ready += aligned
+        if failures := corpus.skipped[already_skipped:]:
+            reason = f"{_counted(len(failures), 'recording')} failed, the first being {failures[0]}"
+        else:
+            reason = f"none has {needed} of the same name beside it"
+        if not ready and (bare or failures):
+            raise PalatoError(f"{folder}: no usable recording: {reason}")
+        _log.info("%s: %s%s.", folder, summary(ready), _about_labels(ready))
+        _list(f"Recordings without {needed}", [recording.entry.path for recording in bare])
+        _list("Files without a recording", found.unpaired)
+        if task != "epg":
+            with naming(folder):
+                _check_labels(ready, is_strict=task != "speech")
+        corpus.recordings += ready
     return corpus
 
 
-def _recording(entry: Entry, task: str, reading: Reading) -> Recording | None:
-    if not (entry.epg if task == "epg" else entry.label_files):
-        return None
+def _identity(entry: Entry) -> Path:
+    """One recording may lie there as both WAV and FLAC; in two folds it would be tested on itself."""
+    return entry.path.resolve().with_suffix("")
+
+
+def _read(
+    entries: Sequence[Entry], task: str, reading: Reading, corpus: Corpus
+) -> tuple[list[Recording], list[Recording]]:
+    """The recordings that are new to the corpus: those with targets, and those without."""
+    seen = {_identity(recording.entry) for recording in corpus.recordings}
+    ready, bare = [], []
+    for entry in entries:
+        if _identity(entry) in seen:
+            continue
+        try:
+            recording = _recording(entry, task, reading)
+        except (PalatoError, OSError) as error:
+            corpus.skip(error)
+            continue
+        seen.add(_identity(entry))
+        if recording.epg if task == "epg" else recording.annotation.phones:
+            ready.append(recording)
+        else:
+            bare.append(recording)
+    return ready, bare
+
+
+def _recording(entry: Entry, task: str, reading: Reading) -> Recording:
+    has_text = entry.label_files or entry.metadata
+    if not (entry.epg if task == "epg" else has_text):
+        return Recording(entry, 0.0, Annotation())
     sound = open_audio(entry.path, reading.channel)
-    seconds = sound.stated_seconds or (len(sound.samples()) and sound.seconds)
+    seconds = sound.stated_seconds or len(sound.samples()) / RATE
     annotation = read_annotation(entry, reading.tier, Clock(sound.rate, seconds))
     contacts = read_epg(entry.epg, reading.epg, seconds) if task == "epg" and entry.epg else None
-    if task != "epg" and not annotation.phones:
-        return None
     return Recording(entry, seconds, annotation, epg=contacts, channel=reading.channel)
 
 
+def _with_alphabet(recordings: list[Recording], task: str, reading: Reading, phone_map: PhoneMap) -> list[Recording]:
+    annotated = [(recording.entry, recording.annotation) for recording in recordings]
+    if alphabet := alphabet_of(annotated, reading, phone_map, is_needed=task != "epg"):
+        return [replace(recording, alphabet=alphabet) for recording in recordings]
+    return recordings
+
+
+def _aligned(
+    results: Iterable[Recording | PalatoError], phone_map: PhoneMap, corpus: Corpus
+) -> tuple[list[Recording], list[Recording]]:
+    """Those that now have phones, and those that had no transcript."""
+    aligned, bare = [], []
+    for result in results:
+        if isinstance(result, PalatoError):
+            corpus.skip(result)
+        elif result.is_self_aligned:
+            aligned.append(replace(result, alphabet=Alphabet("ipa", phone_map)))
+        else:
+            bare.append(result)
+    return aligned, bare
+
+
+def _about_labels(recordings: Sequence[Recording]) -> str:
+    labelled = [recording for recording in recordings if recording.annotation.phones and not recording.is_self_aligned]
+    about = f", labels in {labelled[0].alphabet.name}" if labelled else ""
+    if aligned := sum(recording.is_self_aligned for recording in recordings):
+        about += f", {aligned} self-aligned from transcripts"
+    return about
+
+
 def _list(title: str, paths: Sequence[Path]) -> None:
+    listed = ", ".join(map(str, paths[:_LISTED]))
+    if len(paths) > _LISTED:
+        listed += f" and {len(paths) - _LISTED} more"
     if paths:
-        more = f" and {len(paths) - _LISTED} more" * (len(paths) > _LISTED)
-        _log.warning("%s (%d): %s%s", title, len(paths), ", ".join(map(str, paths[:_LISTED])), more)
+        _log.warning("%s (%d): %s", title, len(paths), listed)
 
 
 def _check_labels(recordings: Sequence[Recording], *, is_strict: bool) -> None:
@@ -140,7 +201,8 @@ def _check_labels(recordings: Sequence[Recording], *, is_strict: bool) -> None:
     for recording in recordings:
         for start, end, label in recording.annotation.phones:
             phone = recording.alphabet.phone(label)
-            spoken += (end - start) * (phone is not SILENCE)
+            if phone is not SILENCE:
+                spoken += end - start
             if phone is None:
                 counts[label] += 1
                 unknown += end - start
@@ -149,9 +211,8 @@ def _check_labels(recordings: Sequence[Recording], *, is_strict: bool) -> None:
         return
     share = unknown / max(spoken, 1e-9)
     lines = "".join(f"\n  {label!r}: {count}, as in {where[label]}" for label, count in counts.most_common())
-    _log.warning(
-        "Unknown labels, %.1f%% of the speech%s:%s", 100 * share, "; their frames are left out" * is_strict, lines
-    )
+    fate = "; their frames are left out" if is_strict else ""
+    _log.warning("Unknown labels, %.1f%% of the speech%s:%s", 100 * share, fate, lines)
     if is_strict and share > MOST_UNKNOWN:
         raise PalatoError(
             f"unknown labels such as {counts.most_common(1)[0][0]!r} cover {share:.1%} of the speech, "

@@ -8,6 +8,11 @@ import numpy as np
 from palato.corpus.loading import Recording
 from palato.errors import PalatoError
 
+_HELD_SHARE, _HELD_SECONDS = 1 / 6, 300
+# Whole groups are held out, so they may pass what is wanted: by a little, or for the first up to a third of all.
+_OVERSHOOT, _MOST_OF_FIRST = 1.2, 1 / 3
+_FEWEST_GROUPS = 4
+
 
 def _groups(recordings: Sequence[Recording], column: str, sounds: np.ndarray) -> list[list[int]]:
     """Recordings by their value in `column`, in a shuffled but fixed order. Groups that share a sound are joined."""
@@ -39,17 +44,20 @@ def fold_numbers(
 
 
 def held_out(recordings: Sequence[Recording], sounds: np.ndarray) -> tuple[np.ndarray, str]:
-    """A mask of up to a fifth of the speech, or about five minutes, and what it keeps apart: speakers, or
-    else files."""
+    """A mask of about a sixth of the speech or five minutes, and what it keeps apart: speakers, or else files."""
     total = sum(recording.seconds for recording in recordings)
+    wanted = min(_HELD_SHARE * total, _HELD_SECONDS)
     mask = np.zeros(len(recordings), bool)
     for column in ("speaker", "file"):
         groups, taken = _groups(recordings, column, sounds), 0.0
-        wanted = min(total / 6, 300)
-        for members in groups if len(groups) >= 4 else []:
+        if len(groups) < _FEWEST_GROUPS:
+            continue
+        for members in groups:
             seconds = sum(recordings[member].seconds for member in members)
-            if taken < wanted and taken + seconds <= max(1.2 * wanted, 0 if taken else total / 3):
-                mask[members], taken = True, taken + seconds
+            most = _OVERSHOOT * wanted if taken else _MOST_OF_FIRST * total
+            if taken < wanted and taken + seconds <= most:
+                mask[members] = True
+                taken += seconds
         if taken:
             return mask, column
     return mask, ""

@@ -1,5 +1,6 @@
 """What each task asks of each frame: 1, 0, or NaN where a target does not apply or is not known."""
 
+import functools
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -54,6 +55,17 @@ def _per_phone(
     return np.array(table, np.float32)[[numbers[label] for label in labels]]
 
 
+def _feature_values(names: Sequence[str], phone: Phone | None) -> list[float]:
+    known = phone.features if phone else {}
+    return [known.get(name, np.nan) for name in names]
+
+
+def _speech_value(phone: Phone | None) -> list[float]:
+    if phone is None or phone is UNTRANSCRIBED:
+        return [np.nan]
+    return [0.0 if phone is SILENCE else 1.0]
+
+
 def frame_targets(
     task: str,
     names: Sequence[str],
@@ -70,13 +82,9 @@ def frame_targets(
     """
     labels = frame_labels(recording, times)
     if task == "features":
-        return _per_phone(
-            recording, labels, lambda phone: [(phone.features if phone else {}).get(n, np.nan) for n in names]
-        )
+        return _per_phone(recording, labels, functools.partial(_feature_values, names))
     if task == "speech":
-        return _per_phone(
-            recording, labels, lambda p: [np.nan if p is None or p is UNTRANSCRIBED else p is not SILENCE]
-        )
+        return _per_phone(recording, labels, _speech_value)
     if task == "typical-palate":
         contacts, is_kept = _typical(recording, labels, times, step)
     else:

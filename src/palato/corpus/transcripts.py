@@ -23,7 +23,7 @@ _TIMED_LINE = re.compile(r"^[ \t]*[\d.,]+[ \t]+[\d.,]+[ \t]+\S", re.MULTILINE)
 _SENTENCES = "sentences?|utterances?|utt|phrases?|transcripts?|transcriptions?|text|tx|orthography|ortho?"
 _WORDS = "words?|wrd|ort-mau"
 _PHONES = "phones?|phonetic|phonemes?|phonemic|segments?|seg|phn|mau|kan|kan-mau|syllables?"
-_REMARKS = "translations?|trans|ft|gloss(?:es)?|ge|gls|notes?|comments?|remarks?|pos|morph(?:emes?)?|mb|tones?|ref"
+_REMARKS = "translations?|trans|ft|gloss(?:es)?|ge|gls|notes?|comments?|remarks?|pos|morph(?:emes?)?|mb|tones?|ref|palato"
 # Words closer than this are aligned together, so that a roughly placed edge between them can move.
 _PAUSE_SECONDS = 0.3
 _TOLERANCE_SECONDS = 0.005

@@ -16,8 +16,9 @@ from palato.experiments.report import Report, percent
 from palato.formats.tables import Cell
 from palato.model.recipe import load_recipe
 from palato.scores import mean
-from palato.training.examples import collect, open_corpus
+from palato.training.examples import collect
 from palato.training.fitting import fit_frames
+from palato.training.opening import open_corpus
 from palato.tuning import search
 from palato.views.charts import error_histogram, rates_on_palates
 from palato.workers import workers

@@ -1,7 +1,7 @@
 """A model: heads on shared front ends, giving log-odds for all their targets on one grid of frames."""
 
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -13,23 +13,39 @@ from palato.frontends import FrontEnd
 from palato.frontends.blocks import Clip, Cutter, context_of, stream, whole_grains
 from palato.model.head import Head
 from palato.model.storage import write_heads
+from palato.phones.features import FEATURES
 from palato.tasks import task_named
 
 # Heads in these roles come first, in this order.
 _FIRST_ROLES = ("speech", "features", "palate")
 
 
+def _laid_over(heads: Sequence[Head]) -> tuple[Head, ...]:
+    """A later head replaces an earlier one in its role. Features are replaced one by one, so a head can add some."""
+    by_role: dict[str, list[Head]] = {role: [] for role in _FIRST_ROLES}
+    for head in heads:
+        kept = []
+        if head.role == "features":
+            for earlier in by_role["features"]:
+                if rest := set(earlier.targets) - set(head.targets):
+                    kept.append(earlier if len(rest) == len(earlier.targets) else earlier.only(rest))
+        by_role[head.role] = [*kept, head]
+    by_role["features"].sort(key=lambda head: -len(set(head.targets) & set(FEATURES)))
+    return tuple(head for own in by_role.values() for head in own)
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
-    """`name` says which model this is in results. For one from a file it ends in the start of the file's SHA-256."""
+    """`name` says which model this is in results. For one from a file it ends in the start of the file's SHA-256.
+
+    It has one head in each role, but for the features, which several heads may share between them.
+    """
 
     heads: tuple[Head, ...]
     name: str = "unsaved"
 
     def __post_init__(self) -> None:
-        latest = {head.role: head for head in self.heads}
-        roles = dict.fromkeys([*_FIRST_ROLES, *latest])
-        object.__setattr__(self, "heads", tuple(latest[role] for role in roles if role in latest))
+        object.__setattr__(self, "heads", _laid_over(self.heads))
 
     def __repr__(self) -> str:
         return f"<palato.Model {self.name}: {', '.join(head.task for head in self.heads)}>"
@@ -39,6 +55,7 @@ class Model:
         write_heads(self.heads, Path(path))
 
     def head(self, role: str) -> Head | None:
+        """The first in this role."""
         return next((head for head in self.heads if head.role == role), None)
 
     @property
@@ -49,10 +66,27 @@ class Model:
     def columns(self) -> dict[str, slice]:
         """Where each role's targets lie in the rows that `run` and `compute` give."""
         columns, start = {}, 0
-        for head in self.heads:
-            columns[head.role] = slice(start, start + len(head.targets))
-            start += len(head.targets)
+        for role, names in self.names.items():
+            columns[role] = slice(start, start + len(names))
+            start += len(names)
         return columns
+
+    @functools.cached_property
+    def names(self) -> dict[str, tuple[str, ...]]:
+        """Each role's targets."""
+        names: dict[str, tuple[str, ...]] = {}
+        for head in self.heads:
+            names[head.role] = names.get(head.role, ()) + head.targets
+        return names
+
+    @property
+    def conditions(self) -> dict[str, str]:
+        """Where the user's own features apply, for `phones.features.applies`."""
+        return {name: rule for head in self.heads for name, rule in head.conditions.items()}
+
+    def was_trained_on(self, sound: int) -> bool:
+        """By the recording's `hashes.sound_hash`. The speech head alone does not count."""
+        return any(np.uint64(sound) in head.seen for head in self.heads if head.role != "speech")
 
     def only(self, *roles: str) -> "Model":
         """The same model with just the heads in these roles."""
@@ -79,8 +113,11 @@ class Model:
 
     def _margin(self, front_end: FrontEnd) -> int:
         """Samples around the wanted frames that smoothing and a change of step read."""
-        widths = [head.smoothing for head in self.heads if head.recipe.front_end == front_end]
-        return whole_grains((timebase.smoothing_reach(max(widths)) + (front_end.hop != self.hop)) * front_end.step)
+        widest = max(head.smoothing for head in self.heads if head.recipe.front_end == front_end)
+        frames = timebase.smoothing_reach(widest)
+        if front_end.hop != self.hop:
+            frames += 1
+        return whole_grains(frames * front_end.step)
 
     def prepare(self) -> None:
         for front_end in self.front_ends:
@@ -107,7 +144,8 @@ class Model:
         columns = [on_grid(head.log_odds(rows[head.recipe.front_end]), head.recipe.front_end) for head in self.heads]
         distance = np.zeros((wanted.stop - wanted.start, 1), np.float32)
         for head in self.heads:
-            if head.familiarity:
+            # An added feature leaves the rest of a result as it was.
+            if head.familiarity and head is self.head(head.role):
                 own = head.familiarity.distance(head.mapper.scaled(rows[head.recipe.front_end]))
                 distance = np.maximum(distance, on_grid(own[:, None], head.recipe.front_end))
         return np.hstack([*columns, distance], dtype=np.float32)

@@ -15,11 +15,18 @@ from typing import Any, TypeVar, get_type_hints
 from palato.errors import PalatoError, naming
 from palato.formats.text import read_text
 from palato.frontends import Encoder, FrontEnd, front_end_kind, settings_of
+from palato.frontends.joined import Joined
 from palato.svm.kernels import KERNELS, Kernel
 
 _FOLDER = Path(__file__).parent / "recipes"
 RECIPES = tuple(sorted(path.stem for path in _FOLDER.glob("*.toml")))
-_CHOICES = {"scaling": ("standard", "range", "none"), "silence": ("all", "edges", "none"), "kernel": KERNELS}
+_CHOICES = {
+    "scaling": ("standard", "range", "none"),
+    "silence": ("all", "edges", "none"),
+    "kernel": KERNELS,
+    "start_from": ("", "default", "light"),
+}
+_MOST_LAYERS, _MOST_UNITS = 8, 8192
 _LIMITS = {
     "C": (1e-9, 1e9), "gamma": (1e-12, 1e9), "degree": (1, 10), "coef0": (-1e6, 1e6), "balance": (0, 1),
     "every": (1, 10**6), "max_frames": (0, 10**9), "max_support": (0, 16_384), "smoothing_ms": (0, 100),
@@ -52,17 +59,18 @@ class Recipe:
     max_support: int = 0
     smoothing_ms: float = 0.0
     targets: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    start_from: str = ""
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
             if getattr(self, name) not in choices:
-                raise PalatoError(f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}")
+                raise PalatoError(f"{name} must be one of {', '.join(map(repr, choices))}, not {getattr(self, name)!r}")
         for own in (vars(self), *self.targets.values()):
             for name, (least, most) in _LIMITS.items():
                 if name in own and not least <= own[name] <= most:
                     raise PalatoError(f"{name} must lie between {least:g} and {most:g}, not {own[name]!r}")
-        if len(self.projection) > 8 or not all(1 <= width <= 8192 for width in self.projection):
-            raise PalatoError("a projection has at most 8 layers of 1 to 8192 units")
+        if len(self.projection) > _MOST_LAYERS or not all(1 <= width <= _MOST_UNITS for width in self.projection):
+            raise PalatoError(f"a projection has at most {_MOST_LAYERS} layers of 1 to {_MOST_UNITS} units")
 
     def penalty(self, target: str) -> float:
         return self.targets.get(target, {}).get("C", self.C)
@@ -72,16 +80,19 @@ class Recipe:
         return Kernel(self.kernel, gamma / inputs if self.gamma_per_input else gamma, self.degree, self.coef0)
 
     def to_dict(self) -> dict[str, Any]:
-        return {**vars(self), "front_end": settings_of(self.front_end), "projection": list(self.projection)}
+        return {**vars(self), "front_end": _settings(self.front_end), "projection": list(self.projection)}
 
     def to_toml(self) -> str:
         def lines(values: Mapping[str, Any]) -> str:
             return "".join(f"{key} = {json.dumps(value)}\n" for key, value in values.items())
 
         values = self.to_dict()
-        sections = {"front_end": values.pop("front_end")}
-        sections |= {f"targets.{json.dumps(name)}": own for name, own in values.pop("targets").items()}
-        return lines(values) + "".join(f"\n[{name}]\n{lines(section)}" for name, section in sections.items())
+        front_end, targets = values.pop("front_end"), values.pop("targets")
+        members = front_end.pop("members", [])
+        sections = [lines(values), f"[front_end]\n{lines(front_end)}"]
+        sections += [f"[[front_end.members]]\n{lines(member)}" for member in members]
+        sections += [f"[targets.{json.dumps(name)}]\n{lines(own)}" for name, own in targets.items()]
+        return "\n".join(sections)
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> "Recipe":
@@ -91,20 +102,39 @@ class Recipe:
         if base and base not in RECIPES:
             raise PalatoError(f"base must be one of {', '.join(RECIPES)}")
         start = load_recipe(base) if base else cls()
-        section, targets = values.pop("front_end", {}), values.pop("targets", {})
-        section = {"name": section} if isinstance(section, str) else section
-        if not all(isinstance(table, dict) for table in (section, targets)) or not all(
-            isinstance(t, dict) for t in targets.values()
-        ):
-            raise PalatoError("front_end, targets and each target must be tables")
-        section = {key.lower(): value for key, value in section.items()}
-        kind = front_end_kind(section.pop("name", start.front_end.name))
-        inherited = vars(start.front_end) if isinstance(start.front_end, kind) else {}
-        front_end = kind(**{**{k: v for k, v in inherited.items() if k != "checksum"}, **_typed(kind, section)})
-        own = {name.lower(): _typed(cls, table) for name, table in targets.items()}
+        front_end = _front_end(values.pop("front_end", {}), start.front_end)
+        targets = _table(values.pop("targets", {}))
+        own = {name: _typed(cls, _table(table)) for name, table in targets.items()}
         if any(set(table) - {"C", "gamma"} for table in own.values()):
             raise PalatoError("a target may set only C and gamma")
         return dataclasses.replace(start, **_typed(cls, values), front_end=front_end, targets=own)
+
+
+def _table(value: Any) -> dict[str, Any]:
+    """With its keys in lower case."""
+    if not isinstance(value, dict):
+        raise PalatoError("front_end, targets and each target must be tables")
+    return {key.lower(): inner for key, inner in value.items()}
+
+
+def _settings(front_end: FrontEnd) -> dict[str, Any]:
+    if isinstance(front_end, Joined):
+        return {"name": front_end.name, "members": [_settings(member) for member in front_end.members]}
+    return dict(settings_of(front_end))
+
+
+def _front_end(settings: Any, base: FrontEnd) -> FrontEnd:
+    """From a name, or a table of settings. Those that it lacks come from `base`, if that is of the same kind."""
+    table = _table({"name": settings} if isinstance(settings, str) else settings)
+    name = table.pop("name", base.name)
+    if name == Joined.name:
+        if list(table) != ["members"] or not isinstance(table["members"], list):
+            raise PalatoError("a joined front end has only a list of members")
+        return Joined(tuple(_front_end(member, Encoder()) for member in table["members"]))
+    kind = front_end_kind(name)
+    inherited = dict(vars(base)) if type(base) is kind else {}
+    inherited.pop("checksum", None)  # It follows from the other settings.
+    return kind(**(inherited | _typed(kind, table)))
 
 
 def _typed(kind: type, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -133,10 +163,25 @@ def is_recipe(source: object) -> bool:
     return isinstance(source, Recipe) or str(source) in RECIPES or str(source).lower().endswith(".toml")
 
 
-def load_recipe(source: "str | PathLike[str] | Recipe") -> Recipe:
-    """A bundled recipe by its name, or a TOML file."""
+def load_recipe(source: "str | PathLike[str] | Recipe", task: str = "") -> Recipe:
+    """Read a recipe.
+
+    Args:
+        source: A bundled recipe's name, or a TOML file.
+        task: With "epg", the names "default" and "light" stand for "default-epg" and "light-epg".
+
+    Returns:
+        The recipe, which `dataclasses.replace` can change, and `train`, `evaluate` and `tune` take.
+
+    Example:
+        >>> import palato
+        >>> palato.load_recipe("macek2006").kernel
+        'poly'
+    """
     if isinstance(source, Recipe):
         return source
+    if f"{source}-{task}" in RECIPES:
+        source = f"{source}-{task}"
     path = _FOLDER / f"{source}.toml" if source in RECIPES else Path(source)
     with naming(source):
         if not path.exists():

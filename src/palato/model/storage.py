@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -53,10 +53,17 @@ def write_heads(heads: Sequence[Head], path: Path) -> None:
         draft.write_bytes(safetensors.numpy.save(tensors, {_KEY: json.dumps(document)}))
 
 
+def _mapper_arrays(mapper: Mapper, prefix: str) -> dict[str, np.ndarray]:
+    arrays = {f"{prefix}offset": mapper.offset, f"{prefix}scale": mapper.scale}
+    for k, (weight, bias) in enumerate(mapper.layers):
+        arrays |= {f"{prefix}layer{k}.weight": weight, f"{prefix}layer{k}.bias": bias}
+    return arrays
+
+
 def _arrays(head: Head) -> dict[str, np.ndarray]:
-    arrays = {"offset": head.mapper.offset, "scale": head.mapper.scale, "slopes": head.slopes, "seen": head.seen}
-    for k, (weight, bias) in enumerate(head.mapper.layers):
-        arrays |= {f"layer{k}.weight": weight, f"layer{k}.bias": bias}
+    arrays = {**_mapper_arrays(head.mapper, ""), "slopes": head.slopes, "seen": head.seen}
+    for k, borrowed in enumerate(head.mapper.borrowed):
+        arrays |= _mapper_arrays(borrowed, f"borrowed{k}.")
     for k, (machines, places) in enumerate(head.groups):
         arrays |= {f"group{k}.{name}": getattr(machines, name) for name in ("vectors", "weights", "intercepts")}
         arrays[f"group{k}.places"] = places.astype(np.int32)
@@ -71,6 +78,8 @@ def _description(head: Head) -> dict[str, Any]:
         "targets": head.targets,
         "recipe": head.recipe.to_dict(),
         "layers": len(head.mapper.layers),
+        "borrowed_layers": [len(mapper.layers) for mapper in head.mapper.borrowed],
+        "conditions": dict(head.conditions),
         "kernels": [asdict(machines.kernel) for machines, _ in head.groups],
         "familiar_distance": head.familiarity and head.familiarity.unit,
         "provenance": head.provenance,
@@ -111,26 +120,29 @@ def _reader(file: Any, head: int) -> Callable[[str], np.ndarray]:
     return array
 
 
+def _mapper(array: Callable[[str], np.ndarray], prefix: str, depth: int) -> Mapper:
+    layers = [(array(f"{prefix}layer{k}.weight"), array(f"{prefix}layer{k}.bias")) for k in range(depth)]
+    return Mapper(array(f"{prefix}offset"), array(f"{prefix}scale"), layers)
+
+
 def _head(entry: dict[str, Any], array: Callable[[str], np.ndarray]) -> Head:
-    layers = [(array(f"layer{k}.weight"), array(f"layer{k}.bias")) for k in range(entry["layers"])]
-    groups = tuple(
-        (
-            Machines(Kernel(**kernel), *(array(f"group{k}.{n}") for n in ("vectors", "weights", "intercepts"))),
-            array(f"group{k}.places"),
-        )
-        for k, kernel in enumerate(entry["kernels"])
-    )
+    borrowed = [_mapper(array, f"borrowed{k}.", depth) for k, depth in enumerate(entry.get("borrowed_layers", []))]
+    groups = []
+    for k, kernel in enumerate(entry["kernels"]):
+        vectors, weights, intercepts = (array(f"group{k}.{name}") for name in ("vectors", "weights", "intercepts"))
+        groups.append((Machines(Kernel(**kernel), vectors, weights, intercepts), array(f"group{k}.places")))
     unit = entry["familiar_distance"]
     head = Head(
         entry["task"],
         tuple(map(str, entry["targets"])),
         Recipe.from_dict(entry["recipe"]),
-        Mapper(array("offset"), array("scale"), layers),
-        groups,
+        replace(_mapper(array, "", entry["layers"]), borrowed=borrowed),
+        tuple(groups),
         array("slopes"),
         Familiarity(array("directions"), array("centres"), float(unit)) if unit else None,
         array("seen"),
         dict(entry["provenance"]),
+        {str(name): str(rule) for name, rule in entry.get("conditions", {}).items()},
     )
     _try_out(head)
     return head
@@ -144,6 +156,8 @@ def _try_out(head: Head) -> None:
     places = sorted(place for _, group in head.groups for place in group.tolist())
     if head.groups and places != list(range(len(head.targets))):
         raise ValueError("places")
+    if not head.groups and head.mapper.width != len(head.targets):
+        raise ValueError("outputs")
     for machines, _ in head.groups:
         if machines.kernel.name not in KERNELS or machines.kernel.degree > _HIGHEST_DEGREE:
             raise ValueError("kernel")
@@ -151,4 +165,4 @@ def _try_out(head: Head) -> None:
     if head.log_odds(row).shape != (1, len(head.targets)):
         raise ValueError("outputs")
     if head.familiarity:
-        head.familiarity.distance(row)
+        head.familiarity.distance(head.mapper.scaled(row))

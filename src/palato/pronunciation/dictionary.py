@@ -15,7 +15,7 @@ from palato.pronunciation.phonetic import split_phones, tidy
 from palato.pronunciation.spelling import key
 from palato.pronunciation.word import Pronunciation, Word, distinct
 
-_COMMENT = re.compile(r"^\s*(;;;|#\s|#$).*|\s#\s.*")
+_COMMENT = re.compile(r'^\s*"?(;;;|#).*|\s#\s.*')
 _VARIANT_NUMBER = re.compile(r"(?<=.)\(\d+\)$")
 _WORD_HEADINGS = ("word", "words", "spelling", "orthography")
 _PHONE_HEADINGS = ("phones", "phonemes", "pronunciation", "transcription", "ipa")
@@ -67,11 +67,14 @@ def phones_of(counts: Mapping[str, int], alphabet_name: str | None = None) -> di
 
 
 def _rows(text: str, suffix: str) -> Iterator[tuple[int, list[str]]]:
-    lines = [_COMMENT.sub("", line.removeprefix('"').removesuffix('"') if line[:2] == '"#' else line)
-             for line in text.split("\n")]  # fmt: skip
-    first = next((line for line in lines if line.strip()), "")
-    delimiter = re.match(r'"?[^\s,;]+"?([,;])' if suffix != ".csv" else r"[^\t,;]+([,;])", first)
-    return cells(lines, delimiter[1] if delimiter and "\t" not in first else "\t")
+    """Cells between tabs or, as spreadsheets also save them, between commas or semicolons."""
+    lines = [_COMMENT.sub("", line) for line in text.split("\n")]
+    first = next((line for line in lines if line.strip(" \t,;")), "")
+    # Only what ends the first word counts: a later comma may be a decimal one.
+    word_end = re.search(r"[,;]" if suffix == ".csv" else r"[\s,;]", first.strip())
+    if word_end and word_end[0] in ",;" and "\t" not in first:
+        return cells(lines, word_end[0])
+    return cells(lines, "\t")
 
 
 def _lines(text: str, suffix: str) -> Iterator[_Line]:
@@ -91,15 +94,14 @@ def _lines(text: str, suffix: str) -> Iterator[_Line]:
 
 def write_guessed(path: Path, words: Iterable[Word]) -> int:
     """List the guessed ones among `words` as a dictionary, those without phones first. Returns how many there are."""
+    spellings: dict[str, str] = {}
     guessed: dict[str, list[Pronunciation]] = defaultdict(list)
     for word in words:
         if word.is_guessed:
-            guessed[key(word.spelling)] += word.pronunciations
-    lines = [
-        f"{spelling}\t{' '.join(phones)}\n"
-        for spelling in sorted(guessed, key=lambda spelling: (bool(guessed[spelling]), spelling))
-        for phones in distinct(guessed[spelling]) or [()]
-    ]
+            guessed[spellings.setdefault(key(word.spelling), word.spelling)] += word.pronunciations
+    lines = []
+    for spelling in sorted(guessed, key=lambda spelling: (bool(guessed[spelling]), key(spelling))):
+        lines += [f"{spelling}\t{' '.join(phones)}\n" for phones in distinct(guessed[spelling]) or [()]]
     with atomic(path) as draft:
         draft.write_text(_GUESSED_HEADING + "".join(lines), encoding="utf-8-sig")
     return len(guessed)

@@ -16,6 +16,9 @@ DIPHTHONGS = {"e": "eɪ", "o": "oʊ"}
 _BRITISH_VOWELS = {"i": "iː", "u": "uː", "ɑ": "ɒ", "ɔ": "ɔː", "oʊ": "əʊ", "ɝ": "ɜː", "ɚ": "ə"}
 _BRITISH_BEFORE_R = {"i": "ɪə", "ɪ": "ɪə", "ɛ": "eə", "ʊ": "ʊə", "u": "ʊə", "ɑ": "ɑː"}
 _YEAR = re.compile(r"(1[1-9]|20)(\d\d)('?s)?")
+_CURRENCIES = {"$": "dollar", "£": "pound", "€": "euro"}
+_MONEY = re.compile(r"([$£€])([\d,]+)(?:\.(\d\d))?")
+_MOST_DIGITS = 15
 _AND = (("ə", "n", "d"), ("ə", "n"))
 
 
@@ -76,8 +79,10 @@ def look_up(word: str, voices: Sequence[str], *, is_connected: bool) -> tuple[Pr
 
     With `is_connected`, they include the weak forms that the word has among other words.
     """
-    variants = list(_drill(word))
-    if american := _american(word):
+    if drill := _drill(word):
+        return drill
+    variants: list[Pronunciation] = []
+    if american := _american(f"{word}." if "." in word and f"{word}." in _entries() else word):
         weak = _weak_forms().get(word, []) if is_connected else []
         for voice in voices:
             if voice == AMERICAN:
@@ -120,6 +125,11 @@ def _drill(word: str) -> tuple[Pronunciation, ...]:
 
 def number_readings(number: str, voice: str) -> Iterator[Pronunciation]:
     """Besides the plain reading: as a year, with and without "and", and digit by digit."""
+    if money := _MONEY.fullmatch(number):
+        sign, whole, cents = money.groups("")
+        unit = _CURRENCIES[sign] if whole == "1" else f"{_CURRENCIES[sign]}s"
+        yield espeak.say(f"{whole} {unit} {cents.lstrip('0')}", voice)
+        return
     if (year := _YEAR.fullmatch(number)) and not number.startswith("200"):
         century, rest, plural = year.groups("")
         if rest.startswith("0"):
@@ -127,7 +137,7 @@ def number_readings(number: str, voice: str) -> Iterator[Pronunciation]:
         yield espeak.say(f"{century} {rest}{plural}", voice)
     yield espeak.say(number, voice)
     digits = number.replace(",", "")
-    if digits.isascii() and digits.isdigit() and 2 < len(digits) < 16:
+    if digits.isascii() and digits.isdigit() and 2 < len(digits) <= _MOST_DIGITS:
         hundreds, rest = digits[:-2] + "00", digits[-2:].lstrip("0")
         if rest and not digits.startswith("0"):
             yield from in_sequence([[espeak.say(hundreds, voice)], [(), *_AND], [espeak.say(rest, voice)]])

@@ -15,8 +15,9 @@ from palato.pronunciation.spelling import Token, key
 from palato.pronunciation.word import Pronunciation, Word, distinct, in_sequence
 
 _JOINTS = re.compile(r"(?<!\d)[-.]|[-.](?!\d)|(?<=\d)-")
+_ROMAN = re.compile("[IVX]+")
 _WORDS_TO_NAME = 5
-_LONGEST_ABBREVIATION = 5
+_MOST_INITIALS = 5
 
 
 class Lexicon:
@@ -78,6 +79,12 @@ class Lexicon:
             return _phonetic_word(token.text, split_phones(token.text.strip("/")))
         if listed := self._english(key(token.text), is_connected=bool(before or after)):
             return Word(token.text, listed)
+        if (
+            self._voices
+            and not _ROMAN.fullmatch(token.text)
+            and (held := espeak.held_sound(key(token.text), self._voices[0]))
+        ):
+            return Word(token.text, (held,), is_guessed=True)
         parts = [part for part in _JOINTS.split(key(token.text)) if part]
         if len(parts) > 1 and any(map(self._is_listed, parts)):
             words = [self._word(Token(part), "", "") for part in parts]
@@ -89,12 +96,13 @@ class Lexicon:
         guesses: list[Pronunciation] = []
         for voice in self._voices:
             word = _for_rules(written, voice)
-            if not self._is_english:
-                guesses.append(espeak.say_between(_for_rules(before, voice), word, _for_rules(after, voice), voice))
-            elif word[0].isdigit():
+            if self._is_english and any(map(str.isdigit, word[:2])):
                 guesses += english.number_readings(word, voice)
-            guesses.append(espeak.say(word, voice))
-            if written.isupper() and written.isalpha() and 1 < len(written) <= _LONGEST_ABBREVIATION:
+            elif self._is_english:
+                guesses.append(espeak.say(word, voice))
+            else:
+                guesses += espeak.readings(_for_rules(before, voice), word, _for_rules(after, voice), voice)
+            if written.isupper() and written.isalpha() and 1 < len(set(written)) <= len(written) <= _MOST_INITIALS:
                 guesses.append(espeak.say("-".join(word), voice))
         return distinct(guesses)
 

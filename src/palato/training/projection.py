@@ -10,21 +10,26 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from palato.machine import spans, threaded
-from palato.model.head import Layers
+from palato.model.head import Layers, probability
 
 _BATCH, _SHARDS = 1024, 2
-_RATE, _DECAY = 3e-3, 0.1
+# AdamW's settings. The rate rises over the first share of the steps, and then falls to nothing.
+_RATE, _WEIGHT_DECAY, _WARM_UP = 3e-3, 0.1, 0.05
+_MEAN_MEMORY, _SQUARE_MEMORY, _EPSILON = 0.9, 0.99, 1e-6
 
 
 def _gradients(layers: Layers, rows: np.ndarray, Y: np.ndarray, masks: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """Of the cross-entropy, for each weight and bias in turn. `masks` are the dropout of all layers but the last."""
     inputs = []
     for number, (weight, bias) in enumerate(layers):
+        if 0 < number < len(masks):
+            np.maximum(rows, 0, out=rows)
         if number < len(masks):
-            rows = (np.maximum(rows, 0, out=rows) if number else rows) * masks[number]
+            rows = rows * masks[number]
         inputs.append(rows)
         rows = rows @ weight
         rows += bias
-    error = np.where(np.isnan(Y), 0, 0.5 + 0.5 * np.tanh(rows / 2) - Y)
+    error = np.where(np.isnan(Y), 0, probability(rows) - Y)
     gradients: list[np.ndarray] = []
     for number in reversed(range(len(layers))):
         gradients[:0] = inputs[number].T @ error, error.sum(axis=0)
@@ -72,22 +77,25 @@ def learn_projection(
 
     def update(job: tuple[list[list[np.ndarray]], int, float, int]) -> None:
         shards, shard, rate, step = job
+        unbiased = math.sqrt(1 - _SQUARE_MEMORY**step) / (1 - _MEAN_MEMORY**step)
         for k, whole in enumerate(parameters):
             part = slice(len(whole) * shard // _SHARDS, len(whole) * (shard + 1) // _SHARDS)
             gradient, mean, square = sum(gradients[k][part] for gradients in shards), means[k][part], squares[k][part]
-            mean += 0.1 * (gradient - mean)
-            square += 0.01 * (gradient * gradient - square)
-            whole[part] *= 1 - rate * _DECAY
-            whole[part] -= rate * math.sqrt(1 - 0.99**step) / (1 - 0.9**step) * mean / (np.sqrt(square) + 1e-6)
+            mean += (1 - _MEAN_MEMORY) * (gradient - mean)
+            square += (1 - _SQUARE_MEMORY) * (gradient * gradient - square)
+            whole[part] *= 1 - rate * _WEIGHT_DECAY
+            whole[part] -= rate * unbiased * mean / (np.sqrt(square) + _EPSILON)
 
-    batches = spans(len(Y) // _BATCH * _BATCH or len(Y), _BATCH)
+    batches = spans(len(Y), _BATCH)
+    if len(batches) > 1 and len(Y) % _BATCH:
+        batches.pop()  # A scrap would make a noisy step.
     steps = epochs * len(batches)
     for step in range(steps):
         if step % len(batches) == 0:
             order = rng.permutation(len(Y))
         jobs = zip(np.array_split(order[batches[step % len(batches)]], _SHARDS), rng.random(_SHARDS), strict=True)
         shards = list(threaded(shard_gradients, jobs))
-        rate = _RATE * min((step + 1) / (0.05 * steps), (steps - step) / (0.95 * steps))
+        rate = _RATE * min((step + 1) / (_WARM_UP * steps), (steps - step) / ((1 - _WARM_UP) * steps))
         list(threaded(update, [(shards, shard, rate, step + 1) for shard in range(_SHARDS)]))
         progress(step / steps)
     return layers

@@ -1,26 +1,19 @@
 """Scores and models as text for the terminal."""
 
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from palato import __version__
 from palato.model.head import Head
+from palato.model.loading import ModelSource, load_model
 from palato.model.model import Model
 from palato.palate.layout import EXPLANATIONS
+from palato.tasks import task_named
 
-_FRONT_ENDS = {
-    "encoder": "the Whisper base speech encoder",
-    "filterbank": "mel spectra",
-    "cepstra": "mel cepstra (after Toutios and Margaritis, 2004)",
-    "praat": "Praat's cepstra, formants and pitch (after Macek, Geumann and Carson-Berndsen, 2006)",
-}
-_SUBJECTS = {
-    "speech": "the presence of speech",
-    "features": "articulatory features",
-    "epg": "tongue-palate contact (learned from measured EPG)",
-    "typical-palate": "a typical palate (learned from made-up contact for each phone, not from measured EPG)",
-}
+_COLUMNS = ("accuracy", "f1_plus", "f1_minus", "chance")
+_WIDTH = 110
+_LANGUAGES_TO_LIST = 6
 
 
 def _percent(share: float | None) -> str:
@@ -42,81 +35,132 @@ def _table(title: str, rows: Mapping[str, Mapping[str, Any]], columns: Sequence[
     )
 
 
+def _verdict(task: str, scores: Mapping[str, Any], result: Mapping[str, Any]) -> str:
+    if task == "epg":
+        task += f" ({result.get('palate', 'estimated')} palate)"
+    if scores["self_aligned"]:
+        task += " (self-aligned)"
+    subject = result.get("model") or f"recipe {result['recipe']}, {scores['folds']} folds by {scores['group_by']}"
+    baselines = f"chance is {_score(scores, 'chance')}%"
+    if scores["mean_palate_per_label"]:
+        baselines += f", and a mean palate per label {_score(scores, 'mean_palate_per_label')}%"
+    lines = [
+        f"{task}, {subject}: {_score(scores, 'accuracy')}% right; {baselines}.",
+        f"Scores are in per cent, with 95% intervals over {scores['recordings']} recordings.",
+    ]
+    if scores.get("scored_on_training_data"):
+        lines.append("These are the model's own training recordings, so the scores are too high.")
+    if scores["self_aligned"]:
+        lines.append(
+            f"palato placed the phones of {scores['self_aligned']} recordings where it heard them, so these "
+            "self-aligned scores are higher than scores against a person's labels."
+        )
+    return "\n".join(lines)
+
+
 def scores_text(result: Mapping[str, Any]) -> str:
-    columns, parts = ("accuracy", "f1_plus", "f1_minus", "chance"), []
+    parts = []
     for task, scores in result["tasks"].items():
         if scores["phones"]:
-            parts.append(_table("label", scores["phones"], columns[:3]))
-        parts.append(_table("target", {**scores["targets"], "mean": scores}, columns))
-        subject = (
-            f"{result['model']}"
-            if "model" in result
-            else f"recipe {result['recipe']}, {scores['folds']} folds by {scores['group_by']}"
-        )
-        palate = f" ({result.get('palate', 'estimated')} palate)" * (task == "epg")
-        lines = [
-            f"{task}{palate}, {subject}: {_score(scores, 'accuracy')}% right; chance is {_score(scores, 'chance')}%"
-            + (
-                f", and a mean palate per label {_score(scores, 'mean_palate_per_label')}%."
-                if scores["mean_palate_per_label"]
-                else "."
-            ),
-            f"Scores are in per cent, with 95% intervals over {scores['recordings']} recordings.",
-            *["These are the model's own training recordings, so the scores are too high."]
-            * bool(scores.get("scored_on_training_data")),
-        ]
-        parts.append("\n".join(lines))
+            parts.append(_table("label", scores["phones"], [name for name in _COLUMNS if name != "chance"]))
+        parts.append(_table("target", {**scores["targets"], "mean": scores}, _COLUMNS))
+        parts.append(_verdict(task, scores, result))
     return "\n\n".join(parts)
 
 
-def held_out_line(head: Head) -> str:
-    if not (scores := head.provenance.get("scores")):
-        return "none, as there were too few recordings to hold any out; probabilities are uncalibrated"
-    apart = "other speakers" if scores["held_out"] == "speaker" else "the same speakers"
+def _beside_chance(scores: Mapping[str, Any]) -> str:
+    if scores["accuracy"] is None:
+        return "no score, as the held-out recordings have no phone that it applies to"
     return (
         f"accuracy {_score(scores, 'accuracy')}% (chance {_score(scores, 'chance')}%), "
-        f"F1 of + {_score(scores, 'f1_plus')}%, "
-        f"F1 of - {_score(scores, 'f1_minus')}%, on {scores['recordings']} held-out recordings of {apart}"
-        + ", against made-up contact"
-        * (head.task == "typical-palate")
+        f"F1 of + {_score(scores, 'f1_plus')}%, F1 of - {_score(scores, 'f1_minus')}%"
     )
+
+
+def held_out_lines(head: Head) -> list[str]:
+    """The mean scores, then each of the user's own features by itself."""
+    if not (scores := head.provenance.get("scores")):
+        if not head.groups:
+            return ["none of its own; it serves aligning, transcribing and assessing"]
+        return ["none, as there were too few recordings to hold any out; probabilities are uncalibrated"]
+    apart = "other speakers" if scores["held_out"] == "speaker" else "the same speakers"
+    line = f"{_beside_chance(scores)}, on {scores['recordings']} held-out recordings of {apart}"
+    if head.task == "typical-palate":
+        line += ", against made-up contact"
+    if head.provenance.get("self_aligned"):
+        line += " (self-aligned)"
+    own = scores.get("own_features", {})
+    return [line, *(f"{name}: {_beside_chance(own[name])}" for name in own if name in head.targets)]
 
 
 def _data_line(head: Head) -> str:
     data = head.provenance
-    languages = f"; {', '.join(data['languages'])}" if data.get("languages") else ""
+    line = f"{data.get('minutes')} minutes in {data.get('recordings')} recordings of {data.get('speakers')} speakers"
+    languages = data.get("languages", [])
+    if len(languages) > _LANGUAGES_TO_LIST:
+        return f"{line}; {len(languages)} languages"
+    return f"{line}; {', '.join(languages)}" if languages else line
+
+
+def _settings(values: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key}={value}" for key, value in values.items())
+
+
+def _fields(head: Head) -> Iterator[tuple[str, str]]:
+    recipe = head.recipe.to_dict()
+    front_end = recipe.pop("front_end")
+    if head.role == "palate":
+        yield "targets", f"{head.targets[0]} to {head.targets[-1]}"
+        yield "palate", EXPLANATIONS[task_named(head.task).palate]
+    else:
+        yield "targets", ", ".join(head.targets)
+    for name, rule in head.conditions.items():
+        yield "applies", f"{name}: {rule.replace('|', 'or')}"
+    for member in front_end.get("members", [front_end]):
+        yield "front end", _settings(member)
+    if head.groups:
+        yield "recipe", _settings({key: value for key, value in recipe.items() if value})
+        yield "machines", f"{sum(len(machines.vectors) for machines, _ in head.groups)} support vectors"
+    yield "data", f"{_data_line(head)}. {head.provenance.get('about', '')}"
+    if len(languages := head.provenance.get("languages", [])) > _LANGUAGES_TO_LIST:
+        yield "languages", ", ".join(languages)
+    yield "licences", "; ".join(head.provenance.get("licences", [])) or "not stated"
+    for line in held_out_lines(head):
+        yield "scores", line
+
+
+def _methods(model: Model) -> str:
+    heads = [head for head in model.heads if head.groups and head.role != "speech"] or model.heads
+    subjects = dict.fromkeys(task_named(head.task).subject for head in heads)
+    front_ends = dict.fromkeys(head.recipe.front_end.wording for head in heads)
     return (
-        f"{data.get('minutes')} minutes in {data.get('recordings')} recordings of {data.get('speakers')} "
-        f"speakers{languages}"
+        f"We estimated {' and '.join(subjects)} from the audio every {model.step * 1000:g} ms with palato "
+        f"{__version__} (model {model.name}), which applies support vector machines to {' and '.join(front_ends)} "
+        f"and was trained on {_data_line(heads[0])}."
     )
 
 
-def model_text(model: Model) -> str:
-    def field(name: str, value: object) -> str:
-        return textwrap.fill(str(value), 110, initial_indent=f"  {name:<10}", subsequent_indent=" " * 12)
+def info(model: ModelSource | Sequence[ModelSource] = "default") -> str:
+    """Describe a model, as `palato info` does.
 
-    lines = [f"Model {model.name}"]
-    for head in model.heads:
-        recipe = head.recipe.to_dict()
-        lines += [
-            f"\nHead: {head.task}",
-            field("targets", "e1 to e62" if head.role == "palate" else ", ".join(head.targets)),
-            *([field("palate", EXPLANATIONS[model.palate])] if head.role == "palate" else []),
-            field("front end", ", ".join(f"{key}={value}" for key, value in recipe.pop("front_end").items())),
-            field("recipe", ", ".join(f"{key}={value}" for key, value in recipe.items() if value)),
-            field("machines", f"{sum(len(machines.vectors) for machines, _ in head.groups)} support vectors"),
-            field("data", _data_line(head) + f". {head.provenance.get('about', '')}"),
-            field("licences", "; ".join(head.provenance.get("licences", [])) or "not stated"),
-            field("scores", held_out_line(head)),
-        ]
-    heads = [head for head in model.heads if head.role != "speech"] or model.heads
-    methods = (
-        f"We estimated {' and '.join(_SUBJECTS[head.task] for head in heads)} from the audio every "
-        f"{model.step * 1000:g} ms "
-        f"with palato {__version__} (model {model.name}), which applies support vector machines to "
-        f"{' and '.join(dict.fromkeys(_FRONT_ENDS[head.recipe.front_end.name] for head in heads))} and was trained on "
-        f"{_data_line(heads[0])}."
-    )
-    return "\n".join(
-        [*lines, "\nFor a methods section:", textwrap.fill(methods, 110, initial_indent="  ", subsequent_indent="  ")]
-    )
+    Args:
+        model: As for `load_model`.
+
+    Returns:
+        Text with each head's targets, recipe, training data, licences and held-out scores, and a sentence for a
+        methods section.
+
+    Example:
+        >>> import palato
+        >>> "For a methods section:" in palato.info("light")
+        True
+    """
+    loaded = load_model(model)
+    lines = [f"Model {loaded.name}"]
+    for head in loaded.heads:
+        lines.append(f"\nHead: {head.task}")
+        for name, value in _fields(head):
+            label = f"  {name:<10}"
+            lines.append(textwrap.fill(value, _WIDTH, initial_indent=label, subsequent_indent=" " * len(label)))
+    lines += ["\nFor a methods section:", textwrap.indent(textwrap.fill(_methods(loaded), _WIDTH), "  ")]
+    return "\n".join(lines)
