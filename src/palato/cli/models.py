@@ -130,9 +130,9 @@ def tune(
 ) -> None:
     """Search C and gamma on a coarse, then a fine, grid."""
     from palato import tuning
-    from palato.batch.files import text
     from palato.experiments.grid import add_search
     from palato.experiments.report import Report
+    from palato.publishing import text
 
     found = tuning.tune(
         corpora,

@@ -2,24 +2,22 @@
 
 import logging
 import os
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
-from palato.corpus.annotation import Annotation, alphabet_of, read_annotation, read_phone_map
+from palato.corpus.annotation import Annotation, alphabet_of, annotation_of, read_phone_map, unknown_labels
 from palato.corpus.discovery import Entry, PathLike, Reading, find
+from palato.corpus.listing import counted
 from palato.errors import PalatoError, describe, naming
 from palato.formats.audio import open_audio
 from palato.formats.epg import Epg, read_epg
-from palato.formats.labels import Clock
 from palato.phones.alphabets import SILENCE, Alphabet, PhoneMap
 from palato.tasks import trainable_task
 from palato.timebase import RATE
 
 MOST_UNKNOWN = 0.02
-_LISTED = 10
 _log = logging.getLogger("palato")
 
 
@@ -66,14 +64,14 @@ class Aligns(Protocol):
         ...
 
 
-def _counted(count: int, noun: str) -> str:
+def _number_of(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def summary(recordings: Sequence[Recording]) -> str:
     speakers = len({recording.entry.speaker for recording in recordings})
     minutes = sum(recording.seconds for recording in recordings) / 60
-    return f"{_counted(len(recordings), 'recording')} of {_counted(speakers, 'speaker')}, {minutes:.1f} minutes"
+    return f"{_number_of(len(recordings), 'recording')} of {_number_of(speakers, 'speaker')}, {minutes:.1f} minutes"
 
 
 def as_list(paths: PathLike | Iterable[PathLike]) -> list[PathLike]:
@@ -95,6 +93,8 @@ def load_corpus(
         if found.failures and not found.entries:
             raise PalatoError(found.failures[0])
         already_skipped = len(corpus.skipped)
+        for failure in found.failures:
+            corpus.skip(PalatoError(failure))
         ready, bare = _read(found.entries, task, reading, corpus)
         with naming(folder):
             ready = _with_alphabet(ready, task, reading, phone_map)
@@ -102,14 +102,16 @@ def load_corpus(
             aligned, bare = _aligned(align(bare, reading, has_labelled=bool(ready)), phone_map, corpus)
             ready += aligned
         if failures := corpus.skipped[already_skipped:]:
-            reason = f"{_counted(len(failures), 'recording')} failed, the first being {failures[0]}"
+            reason = f"{_number_of(len(failures), 'recording')} failed, the first being {failures[0]}"
         else:
             reason = f"none has {needed} of the same name beside it"
         if not ready and (bare or failures):
             raise PalatoError(f"{folder}: no usable recording: {reason}")
         _log.info("%s: %s%s.", folder, summary(ready), _about_labels(ready))
-        _list(f"Recordings without {needed}", [recording.entry.path for recording in bare])
-        _list("Files without a recording", found.unpaired)
+        if bare:
+            _log.warning("%s", counted(f"Recordings without {needed}", [recording.entry.path for recording in bare]))
+        for note in found.notes:
+            _log.warning("%s", note)
         if task != "epg":
             with naming(folder):
                 _check_labels(ready, is_strict=task != "speech")
@@ -129,30 +131,38 @@ def _read(
     seen = {_identity(recording.entry) for recording in corpus.recordings}
     ready, bare = [], []
     for entry in entries:
-        if _identity(entry) in seen:
+        if entry.copy_of or _identity(entry) in seen:
             continue
         try:
-            recording = _recording(entry, task, reading)
+            recordings = _recordings(entry, task, reading)
         except (PalatoError, OSError) as error:
             corpus.skip(error)
             continue
         seen.add(_identity(entry))
-        if recording.epg if task == "epg" else recording.annotation.phones:
-            ready.append(recording)
-        else:
-            bare.append(recording)
+        for recording in recordings:
+            has_targets = recording.epg if task == "epg" else recording.annotation.phones
+            (ready if has_targets else bare).append(recording)
     return ready, bare
 
 
-def _recording(entry: Entry, task: str, reading: Reading) -> Recording:
+def _recordings(entry: Entry, task: str, reading: Reading) -> list[Recording]:
+    """One, or one for each channel where speakers have their own."""
     has_text = entry.label_files or entry.metadata
     if not (entry.epg if task == "epg" else has_text):
-        return Recording(entry, 0.0, Annotation())
+        return [Recording(entry, 0.0, Annotation())]
     sound = open_audio(entry.path, reading.channel)
     seconds = sound.stated_seconds or len(sound.samples()) / RATE
-    annotation = read_annotation(entry, reading.tier, Clock(sound.rate, seconds))
-    contacts = read_epg(entry.epg, reading.epg, seconds) if task == "epg" and entry.epg else None
-    return Recording(entry, seconds, annotation, epg=contacts, channel=reading.channel)
+    annotation = annotation_of(entry, reading)
+    if task == "epg" and entry.epg:
+        return [
+            Recording(
+                entry, seconds, annotation, epg=read_epg(entry.epg, reading.epg, seconds), channel=reading.channel
+            )
+        ]
+    return [
+        Recording(entry, seconds, annotation.on_channel(channel), channel=channel)
+        for channel in annotation.channels or [reading.channel]
+    ]
 
 
 def _with_alphabet(recordings: list[Recording], task: str, reading: Reading, phone_map: PhoneMap) -> list[Recording]:
@@ -185,18 +195,11 @@ def _about_labels(recordings: Sequence[Recording]) -> str:
     return about
 
 
-def _list(title: str, paths: Sequence[Path]) -> None:
-    listed = ", ".join(map(str, paths[:_LISTED]))
-    if len(paths) > _LISTED:
-        listed += f" and {len(paths) - _LISTED} more"
-    if paths:
-        _log.warning("%s (%d): %s", title, len(paths), listed)
-
-
 def _check_labels(recordings: Sequence[Recording], *, is_strict: bool) -> None:
     """List every unknown label, and refuse if they cover too much of the speech."""
-    counts: Counter[str] = Counter()
-    where: dict[str, Path | None] = {}
+    labels = unknown_labels((recording.annotation, recording.alphabet) for recording in recordings)
+    if not labels:
+        return
     unknown = spoken = 0.0
     for recording in recordings:
         for start, end, label in recording.annotation.phones:
@@ -204,19 +207,13 @@ def _check_labels(recordings: Sequence[Recording], *, is_strict: bool) -> None:
             if phone is not SILENCE:
                 spoken += end - start
             if phone is None:
-                counts[label] += 1
                 unknown += end - start
-                where.setdefault(label, recording.annotation.file)
-    if not counts:
-        return
-    share = unknown / max(spoken, 1e-9)
-    lines = "".join(f"\n  {label!r}: {count}, as in {where[label]}" for label, count in counts.most_common())
+    share = unknown / spoken if spoken else 0.0
     fate = "; their frames are left out" if is_strict else ""
-    _log.warning("Unknown labels, %.1f%% of the speech%s:%s", 100 * share, fate, lines)
+    _log.warning("Unknown labels, %.1f%% of the speech%s:\n  %s", 100 * share, fate, "\n  ".join(labels))
     if is_strict and share > MOST_UNKNOWN:
         raise PalatoError(
-            f"unknown labels such as {counts.most_common(1)[0][0]!r} cover {share:.1%} of the speech, "
-            "past the limit of "
+            f"unknown labels such as {labels[0]} cover {share:.1%} of the speech, past the limit of "
             f"{MOST_UNKNOWN:.0%}; name the alphabet with --alphabet, or map them with --phone-map FILE, a table with "
             "the columns label and ipa"
         )

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from palato.corpus.annotation import clock_of, offset_of
 from palato.corpus.discovery import Entry, Reading
 from palato.errors import PalatoError, naming
 from palato.formats.audio import open_audio
-from palato.formats.labels import WORD_SUFFIXES, Clock, Interval, Tier, read_labels
+from palato.formats.labels import WORD_SUFFIXES, Interval, Tier, read_labels, speaker_of
 from palato.formats.text import read_text
 from palato.phones.alphabets import is_pause
+from palato.phones.ipa import from_trigraphs
 
 # About 100 hours of talk.
 MOST_CHARACTERS = 5_000_000
@@ -20,18 +22,24 @@ _TIER_SUFFIXES = (".textgrid", ".eaf")
 _SAMPLE_NUMBERS = re.compile(r"\s*(\d{1,12})[ \t]+(\d{4,12})[ \t]+(?=\D)")
 _TIMED_LINE = re.compile(r"^[ \t]*[\d.,]+[ \t]+[\d.,]+[ \t]+\S", re.MULTILINE)
 
-_SENTENCES = "sentences?|utterances?|utt|phrases?|transcripts?|transcriptions?|text|tx|orthography|ortho?"
-_WORDS = "words?|wrd|ort-mau"
-_PHONES = "phones?|phonetic|phonemes?|phonemic|segments?|seg|phn|mau|kan|kan-mau|syllables?"
-_REMARKS = "translations?|trans|ft|gloss(?:es)?|ge|gls|notes?|comments?|remarks?|pos|morph(?:emes?)?|mb|tones?|ref|palato"
+
+def _name_with(words: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![^\W_])(?:{words})(?![^\W_])", re.IGNORECASE)
+
+
+_SENTENCES = _name_with("sentences?|utterances?|utt|phrases?|transcripts?|transcriptions?|text|tx|orthography|ortho?")
+_WORDS = _name_with("words?|wrd")
+_PHONES = _name_with("phones?|phonetic|phonemes?|phonemic|segments?|phn|(?<!ort-)mau|syllables?")
+_REMARKS = _name_with("translations?|gloss(?:es)?|gls|notes?|comments?|remarks?|morph(?:emes?)?|tones?|segnum|palato")
+# Toolbox's markers, which ELAN files inherit. In capitals they are a speaker's initials.
+_MARKERS = re.compile(r"^(ft|ge|mb|ps|pos|ref|nt)(@|$)")
 # Words closer than this are aligned together, so that a roughly placed edge between them can move.
 _PAUSE_SECONDS = 0.3
-_TOLERANCE_SECONDS = 0.005
 
 
 @dataclass(frozen=True)
 class Utterance:
-    """`start` and `end` are seconds in the sound, or None for all of it. `speaker` is empty unless tiers name several."""
+    """`start` and `end` are in seconds, or None for the whole sound. `speaker` is empty unless there are several."""
 
     text: str
     start: float | None = None
@@ -60,7 +68,7 @@ def transcript_of(entry: Entry, reading: Reading) -> Transcript | None:
         with naming(path):
             tiers = _tiers(path, entry, reading)
             transcript = _from_tiers(tiers, path, reading.tier)
-        if transcript and (reading.tier or not _named(tiers, _PHONES)):
+        if transcript and (reading.tier or not _has_phones(tiers)):
             return transcript
         earlier = earlier or transcript
     for path in _with_suffix(entry, _TEXT_SUFFIXES):
@@ -82,19 +90,14 @@ def _with_suffix(entry: Entry, suffixes: Sequence[str]) -> list[Path]:
 
 def _tiers(path: Path, entry: Entry, reading: Reading) -> list[Tier]:
     """On the sound's time axis: a TextGrid that was cut out with its times preserved starts later than its sound."""
-    sound = open_audio(entry.audio, reading.channel) if entry.audio else None
-    clock = Clock(sound.rate, sound.stated_seconds or None) if sound else Clock()
+    clock = clock_of(open_audio(entry.audio, reading.channel) if entry.audio else None)
     tiers = read_labels(path, clock, entry.stem)
-    intervals = [interval for tier in tiers for interval in tier.intervals]
-    if path.suffix.lower() != ".textgrid" or not (intervals and clock.seconds):
-        return tiers
-    first, last = min(interval.start for interval in intervals), max(interval.end for interval in intervals)
-    if abs(last - first - clock.seconds) > _TOLERANCE_SECONDS:
-        return tiers
-    return [
-        Tier(tier.name, [Interval(a - first, b - first, label) for a, b, label in tier.intervals], tier.is_points)
-        for tier in tiers
-    ]
+    offset = offset_of(tiers, path, clock)
+
+    def placed(interval: Interval) -> Interval:
+        return Interval(interval.start - offset, interval.end - offset, from_trigraphs(interval.label))
+
+    return [replace(tier, intervals=[placed(interval) for interval in tier.intervals]) for tier in tiers]
 
 
 def _from_text_file(path: Path, entry: Entry, reading: Reading) -> Transcript | None:
@@ -110,33 +113,35 @@ def _from_text_file(path: Path, entry: Entry, reading: Reading) -> Transcript | 
     return Transcript((Utterance(text),), path) if text else None
 
 
-def _named(tiers: Sequence[Tier], names: str) -> dict[int, str]:
-    """By tier number, the speaker in each tier name such as "words", "Anna - words" or "tx@Anna"."""
-    pattern = re.compile(rf"(?:(.+?)[ _:-]+)??(?:{names})(?:[ _:@-]+(.+))?", re.IGNORECASE)
-    matches = {number: pattern.fullmatch(tier.name.strip()[:200]) for number, tier in enumerate(tiers)}
-    return {number: (match[1] or match[2] or "").strip() for number, match in matches.items() if match}
+def _has_phones(tiers: Sequence[Tier]) -> bool:
+    return any(_PHONES.search(tier.name) and tier.labels and not tier.holds_sentences() for tier in tiers)
 
 
-def _speakers_tiers(tiers: Sequence[Tier], wanted: str | None) -> dict[str, int]:
-    """The number of each speaker's tier. Where no tier has a usual name, each is named after its speaker."""
-    if wanted:
-        for number, tier in enumerate(tiers):
-            if wanted.casefold() in (tier.name.strip().casefold(), str(number + 1)):
-                return {"": number}
-        listing = ", ".join(f"{number} {tier.name!r}" for number, tier in enumerate(tiers, 1))
-        raise PalatoError(f"has no tier named {wanted!r}; give a name or number from: {listing}")
-    others = _named(tiers, _PHONES) | _named(tiers, _REMARKS)
-    usable = [n for n, tier in enumerate(tiers) if tier.labels and not tier.is_points and n not in others]
-    chosen: dict[str, int] = {}
-    for names in (_SENTENCES, _WORDS):
-        for number, speaker in _named(tiers, names).items():
-            if number in usable:
-                chosen.setdefault(speaker, number)
-    if chosen:
+def _is_speech(tier: Tier) -> bool:
+    if not tier.labels or tier.is_points or _REMARKS.search(tier.name) or _MARKERS.search(tier.name):
+        return False
+    return not _has_phones([tier])
+
+
+def _speakers_tiers(tiers: Sequence[Tier], wanted: str | None) -> dict[str, Tier]:
+    """Each speaker's sentences, or else words. Where no tier has a usual name, each is named after its speaker."""
+    chosen: dict[str, Tier] = {}
+    if wanted and any(tier.name for tier in tiers):
+        for number, tier in enumerate(tiers, 1):
+            if wanted.casefold() in (tier.name.strip().casefold(), str(number)):
+                chosen.setdefault(speaker_of(tier), tier)
+        if not chosen:
+            listing = ", ".join(f"{number} {tier.name!r}" for number, tier in enumerate(tiers, 1))
+            raise PalatoError(f"has no tier named {wanted!r}; give a name or number from: {listing}")
         return chosen
-    for number in usable:
-        name = tiers[number].name.strip()
-        chosen[f"{name} {number + 1}" if name in chosen else name] = number
+    usable = [tier for tier in tiers if _is_speech(tier)]
+    for pattern in (_SENTENCES, _WORDS):
+        for tier in usable:
+            if pattern.search(tier.name):
+                chosen.setdefault(speaker_of(tier) or tier.speaker, tier)
+    if not chosen:
+        for tier in usable:
+            chosen.setdefault(tier.speaker or tier.name.strip(), tier)
     return chosen
 
 
@@ -144,11 +149,11 @@ def _from_tiers(tiers: Sequence[Tier], path: Path, wanted: str | None) -> Transc
     chosen = _speakers_tiers(tiers, wanted)
     utterances = [
         Utterance(text, start, end, speaker if len(chosen) > 1 else "")
-        for speaker, number in chosen.items()
-        for start, end, text in _stretches(tiers[number])
+        for speaker, tier in chosen.items()
+        for start, end, text in _stretches(tier)
     ]
     utterances.sort(key=lambda utterance: utterance.start or 0.0)
-    unused = tuple(tier.name for number, tier in enumerate(tiers) if tier.labels and number not in chosen.values())
+    unused = tuple(tier.name for tier in tiers if tier.labels and all(tier is not own for own in chosen.values()))
     return Transcript(tuple(utterances), path, unused) if utterances else None
 
 

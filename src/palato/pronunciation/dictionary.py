@@ -9,6 +9,7 @@ from typing import NamedTuple
 from palato.errors import PalatoError, naming
 from palato.formats.files import atomic
 from palato.formats.text import cells, is_number, read_text
+from palato.phones import ipa
 from palato.phones.alphabets import Alphabet, PhoneMap, recognise
 from palato.pronunciation.english import DIPHTHONGS
 from palato.pronunciation.phonetic import split_phones, tidy
@@ -59,7 +60,7 @@ def phones_of(counts: Mapping[str, int], alphabet_name: str | None = None) -> di
         if phone := alphabet.phone(label):
             symbols = DIPHTHONGS.get(phone.ipa, phone.ipa) if alphabet.name == "arpabet" else phone.ipa
             meanings[label] = (tidy(symbols),) if phone.segments else ()
-        elif alphabet.name == "ipa" and (phones := split_phones(label)):
+        elif alphabet.name == "ipa" and not label.isascii() and (phones := split_phones(label)):
             meanings[label] = phones
         elif alphabet.name == "ipa" and not tidy(label).strip("."):
             meanings[label] = ()  # Stress, tone or a syllable's edge, written on its own.
@@ -89,6 +90,8 @@ def _lines(text: str, suffix: str) -> Iterator[_Line]:
             figures.append(float(labels.pop(0).replace(",", ".")))
         if labels and labels[0][0] + labels[-1][-1] in ("//", "[]"):
             labels = " ".join(labels)[1:-1].split()
+        if len(labels) == 1 and not Alphabet("arpabet").phone(labels[0]) and not ipa.parse(labels[0]):
+            labels = list(split_phones(labels[0])) or labels  # IPA without spaces.
         yield _Line(number, _VARIANT_NUMBER.sub("", word), figures[0] if figures else 1.0, labels)
 
 

@@ -52,7 +52,7 @@ class Aligner:
 
         Beside labelled recordings, a text file in no stated language may be anything, and is passed over.
         """
-        lexicon_of = functools.cache(lambda language: Lexicon(language, self.dictionary))
+        lexicon_of = functools.cache(lambda language: Lexicon(language, self.dictionary, reading.alphabet))
         if self.language or self.dictionary:
             lexicon_of(self.language)  # A mistake in either is named once, not for each recording.
 
