@@ -109,7 +109,7 @@ def test_rows_that_match_nothing_are_named(make):
     assert found.notes[0].endswith("rows that match no recording (2): S3/b.wav, typo.wav")
 
 
-@pytest.mark.parametrize("text", ["title,year\nx,1999", "", "id,x\na,1\na,2", 'path,x\n"a,1', "<xml/>"])
+@pytest.mark.parametrize("text", ["title,year\nx,1999", "", "file,x\na,1\na,2", 'path,x\n"a,1', "<xml/>"])
 def test_another_tools_metadata_stops_nothing(make, text):
     make("c/a.wav")
     make("c/metadata.csv", text)
@@ -122,7 +122,7 @@ def test_ljspeech_gives_texts_and_a_damaged_own_table_an_error(make):
     make("c/wavs/a.wav")
     make("c/metadata.csv", 'a|"No. 1," she said|"Number one," she said\n')
     assert find(["c"], Reading()).entries[0].metadata == {"text": '"Number one," she said'}
-    make("c/metadata.csv", "file,age\na.wav,7\na.wav,8\n")
+    make("c/metadata.csv", "file,speaker\na.wav,Ann\na.wav,Bo\n")
     with pytest.raises(PalatoError, match="line 3"):
         find(["c"], Reading())
 

@@ -97,7 +97,10 @@ def test_phones_with_their_words(read, name, text):
 )
 def test_elans_tab_export(read, style, speaker):
     text = '"#file:///a.wav -- offset: 0"\n\n' + lines("words\t" + style, WORDS) + lines("phones\t" + style)
-    assert read("a.txt", text) == {speaker: (PHONES, WORDS)}
+    assert read("a.txt", text) == {"": (PHONES, WORDS)}
+    if speaker:
+        text += lines("phones\t" + style.replace(speaker, "Bo"))
+        assert read("a.txt", text) == {speaker: (PHONES, WORDS), "Bo": (PHONES, [])}
 
 
 def test_a_column_of_speakers(read):
@@ -133,7 +136,14 @@ def test_one_row_that_runs_backwards_is_no_duration(read):
 
 
 @pytest.mark.parametrize(
-    "text", ["count\n1 2 3 go\nnow stop\nthanks", "1 2 buckle my shoe\n3 4 shut the door", "#1 say 2", "1.5 2.5 3.5"]
+    "text",
+    [
+        "count\n1 2 3 go\nnow stop\nthanks",
+        "1 2 buckle my shoe\n3 4 shut the door",
+        "#1 say 2",
+        "start, stop\ngo, wait, now",
+        "1.5 2.5 3.5",
+    ],
 )
 def test_transcripts_with_numbers(read, text):
     assert read("a.txt", text) == {}
@@ -205,7 +215,8 @@ def test_elans_subdivisions_go_by_their_links(read):
     )
     timed = aligned('TIER_ID="phones" PARENT_REF="words"', ("o", 3, 4), ("i", 1, 2), ("s", 0, 1), ("n", 2, 3))
     for phones in (symbolic, timed):
-        assert read("a.eaf", elan("", phones + words, [100, None, 300, None, 500])) == {"Ann": (PHONES, WORDS)}
+        text = elan("", phones + words + aligned('TIER_ID="notes" PARTICIPANT="Bo"'), [100, None, 300, None, 500])
+        assert read("a.eaf", text) == {"Ann": (PHONES, WORDS)}
 
 
 def short_grid(intervals, count=None):
@@ -276,7 +287,7 @@ def test_speakers_and_annotators():
         return [speech.speaker for speech in choose_tiers(tiers)]
 
     assert speakers(tier("phones_Ann", "s"), tier("phones_Bo", "s", 0.4)) == ["Ann", "Bo"]
-    assert speakers(tier("Ann - phones", "s"), tier("Bo - phones", "s")) == ["Ann", "Bo"]
+    assert speakers(tier("V1 - phones", "s"), tier("CP - phones", "s")) == ["V1", "CP"]
     with pytest.raises(PalatoError, match="--tier"):
         speakers(tier("phones_JS", "s"), tier("phones_MK", "z", 0.01))
     names = ("Ann - words", "tx@Bo", "Orthography: Word", "notes")

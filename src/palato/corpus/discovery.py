@@ -25,7 +25,7 @@ _NOT_LABELS = re.compile(
 )
 _AUDIO_FOLDERS = ("wav", "wavs", "audio", "flac")
 _DATE = re.compile(r"((19|20)\d\d([-_. ]\d\d?[-_. ]\d\d?|[01]\d[0-3]\d)|\d\d?[-_.]\d\d?[-_.](19|20)\d\d)($|[-_ T])")
-_LEVELS_ABOVE = 3  # How far above an input a metadata table may lie that names files without their folders.
+_LEVELS_ABOVE = 4  # How far above an input its corpus's metadata may lie.
 
 PathLike = str | os.PathLike[str]
 
@@ -132,42 +132,51 @@ class _Tables:
     def __init__(self, companions: _Companions) -> None:
         self.companions = companions
         self.by_folder: dict[Path, list[Metadata]] = {}
-        self.inside: dict[Path, Metadata] = {}
+        self.searched: dict[Path, Metadata] = {}  # Those whose recordings were all searched for.
+        self.problems: dict[str, None] = {}
         self.matched: set[tuple[Path, str]] = set()
 
-    def _in(self, folder: Path, *, is_inside: bool) -> list[Metadata]:
+    def _in(self, folder: Path) -> list[Metadata]:
         if folder not in self.by_folder:
             files = [path for path in self.companions.of(folder, "", METADATA_NAMES) if path.is_file()]
             self.by_folder[folder] = [Metadata.of(path) for path in files]
-        if is_inside:
-            self.inside |= {table.path: table for table in self.by_folder[folder]}
         return self.by_folder[folder]
 
     def row(self, entry: Entry, *, is_in_folder: bool) -> Row:
         """From the nearest table that has one, so that it is the same whichever folder or file the user names."""
-        path, depth = Path(os.path.abspath(entry.path)), len(entry.relative.parts)  # noqa: PTH100
+        path, depth = _absolute(entry.path), len(entry.relative.parts)
         rows = []
-        for level, folder in enumerate(path.parents, 1):
-            for table in self._in(folder, is_inside=is_in_folder and level <= depth):
-                name = table.name_of(path.relative_to(folder))
-                if name and (level <= depth + _LEVELS_ABOVE or re.search(r"[/\\]", name)):
+        for level, folder in enumerate(path.parents[: depth + _LEVELS_ABOVE], 1):
+            for table in self._in(folder):
+                if is_in_folder and level <= depth:
+                    self.searched[table.path] = table
+                if table.problem and not rows:
+                    self.problems[f"{table.problem}, so it is not used"] = None
+                if name := table.name_of(path.relative_to(folder)):
                     self.matched.add((table.path, name))
                     rows.append(table.rows[name])
         return rows[0] if rows else {}
 
     def notes(self) -> Iterator[str]:
-        """On the tables inside the folders that were searched; one above them also covers other recordings."""
-        for table in self.inside.values():
-            if table.problem:
-                yield f"{table.problem}, so it is not used"
+        yield from self.problems
+        for table in self.searched.values():
             if names := [name for name in table.rows if (table.path, name) not in self.matched]:
                 yield counted(f"{table.path}: rows that match no recording", names)
 
 
+def _absolute(path: Path) -> Path:
+    """Without "..", and with links as they are."""
+    return Path(os.path.normpath(path.absolute()))
+
+
 def _is_epg(path: Path) -> bool:
     name = path.name.lower()
-    is_possible = name.endswith(epg.SUFFIXES) and not name.endswith(RESULT_SUFFIXES)
-    return is_possible and os.access(path, os.R_OK) and path.is_file() and epg.looks_like_epg(path)
+    if not name.endswith(epg.SUFFIXES) or name.endswith(RESULT_SUFFIXES):
+        return False
+    try:
+        return path.is_file() and epg.looks_like_epg(path)
+    except OSError:
+        return False
 
 
 def _sounds(files: Sequence[Path]) -> list[Path]:
@@ -242,7 +251,7 @@ def _with_companions(
     if labels and labels.is_file():
         label_files = [labels]
     else:
-        own_folder = Path(os.path.abspath(path)).parent.name  # noqa: PTH100
+        own_folder = _absolute(path).parent.name
         folders = [labels / bare.relative.parent, labels / own_folder, labels] if labels else [path.parent]
         if not labels and path.parent.name.lower() in _AUDIO_FOLDERS:  # Festival's layout.
             folders.append(path.parent.parent / "lab")

@@ -79,7 +79,7 @@ class Metadata:
         """Whether a path of more than `depth` parts names a file in another folder below the table."""
         parts = PurePosixPath(key.lstrip("/")).parts
         folders = [self.path.parent.joinpath(*parts[first:-1]) for first in range(len(parts) - depth)]
-        return any(".." not in folder.parts and os.path.isdir(folder) for folder in folders)  # noqa: PTH112
+        return any(".." not in folder.parts and os.path.isdir(folder) for folder in folders)  # noqa: PTH112 (never raises)
 
 
 def _file_column(names: list[str]) -> int | None:
@@ -89,7 +89,7 @@ def _file_column(names: list[str]) -> int | None:
 
 @functools.lru_cache(maxsize=8)
 def _read(path: Path, _version: tuple[int, int]) -> Metadata:
-    """A fault in a table with a column `file` is an error. Any other may be another tool's, and is passed over."""
+    """A fault in a table with `file` and `speaker` is an error. Any other may be another tool's: it is passed over."""
     is_ours = False
     try:
         with naming(path):
@@ -97,11 +97,12 @@ def _read(path: Path, _version: tuple[int, int]) -> Metadata:
             if rows := _ljspeech_rows(text):
                 return Metadata(path, rows)
             table = find_header(text, lambda names: _file_column(names) is not None)
-            is_ours = table is not None and table.column("file") is not None
-            if path.name.lower() == "tokens.csv" and not is_ours:
+            has_files = table is not None and table.column("file") is not None
+            if path.name.lower() == "tokens.csv" and not has_files:
                 return Metadata(path)  # Tables of that name also serve other ends.
             if table is None:
                 raise PalatoError("it has no header row with a column `file`")
+            is_ours = has_files and table.column("speaker") is not None
             return Metadata(path, _rows(table))
     except PalatoError as error:
         if is_ours:

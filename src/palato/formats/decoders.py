@@ -203,7 +203,9 @@ def _frames(container: Any, index: int) -> Iterator[Any]:
     """A track's decoded frames. Whether the file is whole is judged by all tracks, as a picture may outlast a sound."""
     import av
 
-    reached = 0.0
+    reached, decoder = 0.0, container.streams[index].codec_context
+    if decoder.name == "alac" and container.format.name == "caf":
+        decoder.options = {"flags2": "+skip_manual"}  # The last packet is short already, and needs no trimming.
     for packet in container.demux([*container.streams.audio, *container.streams.video]):
         if packet.pts is not None:
             reached = max(reached, float((packet.pts + (packet.duration or 0)) * packet.time_base))

@@ -76,9 +76,9 @@ def write_xlsx(path: Path, names: Sequence[str], rows: Iterable[Iterable[Cell]],
 
 
 @functools.cache
-def _pieces(style: str) -> np.ndarray:
-    """The numbers 0 to 999 in a style of up to four bytes, each padded with zero bytes and read as one integer."""
-    return np.array([style.format(value) for value in range(1000)], "S4").view("<u4")
+def _pieces(style: str, zero: str) -> np.ndarray:
+    """`zero`, then 1 to 999 in a style of up to four bytes; each padded with zero bytes and read as one integer."""
+    return np.array([zero, *(style.format(value) for value in range(1, 1000))], "S4").view("<u4")
 
 
 def _looked_up(values: np.ndarray, decimals: int) -> tuple[np.ndarray, np.ndarray]:
@@ -87,21 +87,28 @@ def _looked_up(values: np.ndarray, decimals: int) -> tuple[np.ndarray, np.ndarra
     with np.errstate(over="ignore"):
         scaled = np.rint(np.multiply(values, scale, dtype=np.float64))
     fits = (scaled > _LOOKED_UP[0] * scale) & (scaled < _LOOKED_UP[1] * scale)
-    sizes = np.abs(np.where(fits, scaled, 0)).astype(np.int32)
+    if not (all_fit := fits.all()):
+        scaled[~fits] = 0
+    signed = scaled.astype(np.int32)
+    sizes = np.abs(signed)
     units = sizes // scale
     fraction = sizes - units * scale
     pieces = np.empty((*values.shape, 1 + decimals // 3), "<u4")
-    pieces[..., 0] = _pieces(",{}").take(units)
-    if (is_negative := fits & (scaled < 0)).any():
-        pieces[is_negative, 0] = _pieces(",-{}").take(units[is_negative])
-    thousandths = fraction if decimals == 3 else fraction // 1000
-    pieces[..., 1] = np.where(fraction > 0, _pieces(".{:03}").take(thousandths), 0)
-    if decimals == 6:
-        millionths = fraction - 1000 * thousandths
-        pieces[..., 2] = np.where(millionths > 0, _pieces("{:03}").take(millionths), 0)
-    is_missing = np.isnan(values)
-    pieces[is_missing, 0] = ord(",")
-    return pieces.reshape(len(values), -1), ~(fits | is_missing).all(axis=1)
+    pieces[..., 0] = _pieces(",{}", ",0").take(units)
+    if (is_negative := signed < 0).any():
+        pieces[is_negative, 0] = _pieces(",-{}", ",-0").take(units[is_negative])
+    if decimals == 3:
+        pieces[..., 1] = _pieces(".{:03}", "").take(fraction)
+    else:
+        thousandths = fraction // 1000
+        pieces[..., 1] = np.where(fraction > 0, _pieces(".{:03}", ".000").take(thousandths), 0)
+        pieces[..., 2] = _pieces("{:03}", "").take(fraction - 1000 * thousandths)
+    is_beyond = np.zeros(len(values), bool)
+    if not all_fit:
+        is_missing = np.isnan(values)
+        pieces[is_missing, 0] = ord(",")
+        is_beyond = ~(fits | is_missing).all(axis=1)
+    return pieces.reshape(len(values), -1), is_beyond
 
 
 def _spelled(values: np.ndarray, decimals: int) -> str:
@@ -116,7 +123,7 @@ def write_numbers(file: BinaryIO, times: np.ndarray, *blocks: tuple[np.ndarray, 
     """
     if any(decimals not in (3, 6) for _, decimals in blocks):
         raise ValueError("numbers are written with 3 or 6 decimals")
-    stamps = [str(round(time, 6)) for time in times.tolist()]
+    stamps = list(map(str, times.round(6).tolist()))
     if not stamps:
         return
     found = [_looked_up(values, decimals) for values, decimals in blocks]

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import chardetng_py
+import chardetng_py  # type: ignore[import-untyped]
 
 from palato.errors import PalatoError
 

@@ -82,6 +82,8 @@ def _tiers(path: Path, suffix: str, clock: Clock, recording: str) -> list[Tier]:
         return parse_columns(_entry(htk.split_mlf(text), recording, path) or "", ".mlf", clock)
     if aligners.is_xlabel(text):
         return aligners.parse_xlabel(text, suffix)
+    if suffix in (".txt", ".lab") and not re.search("[0-9]", text):
+        return []  # A transcript, even if it begins "start, stop".
     if (tiers := parse_headed(text, suffix, clock, recording)) is not None:
         return tiers
     return elan.parse_tab_export(text) or parse_columns(text, suffix, clock)

@@ -18,14 +18,14 @@ _LONGEST_NAME = 200
 _OWN_MARK = "palato"  # The tier in which palato records where its labels came from.
 
 # Words in a tier's name that say which version it is, not who speaks. Of a speaker's tiers, the lowest rank is taken.
-_PLAIN, _UNKNOWN_VERSION = 0, 2
+_AS_SAID, _PLAIN, _DESCRIBED, _UNKNOWN_VERSION, _AS_EXPECTED = range(5)
 _QUALIFIERS = {
-    -1: "actual corrected correction edited manual hand checked fixed revised final realised realized produced",
-    1: "ipa sampa xsampa arpa arpabet broad narrow tier level copy cp new orthography",
-    3: "target canonical expected intended auto automatic aligned mfa maus fave original orig old uncorrected backup",
+    _AS_SAID: "actual corrected correction edited manual hand checked fixed revised final realised realized produced",
+    _DESCRIBED: "ipa sampa xsampa arpa arpabet broad narrow tier level copy new orthography",
+    _AS_EXPECTED: "target canonical expected intended auto automatic aligned mfa maus fave original orig old backup",
 }
 _RANKS = {word: rank for rank, words in _QUALIFIERS.items() for word in words.split()}
-_VERSION_NUMBER = re.compile(r"v\d+|copy\d+", re.IGNORECASE)
+_VERSION = re.compile(r"v\d+|copy\d+|cp\d*", re.IGNORECASE)  # After the name. ELAN calls a copy "-cp".
 _SAME_TALK = 0.8  # Tiers that cover this share of each other's labels hold the same talk, not two speakers'.
 _PAUSES = {"", "sil", "sp", "pau", "<p:>", "#", "_"}
 
@@ -40,25 +40,24 @@ class _Candidate:
     is_surely_speaker: bool = False
 
 
+def _without_qualifiers(part: str) -> tuple[str, list[int]]:
+    """What is left of part of a tier's name, and the ranks of the qualifiers in it."""
+    pieces = re.split(r"([\W_]+)", part)
+    rest = "".join(piece for piece in pieces if piece.casefold() not in _RANKS)
+    return rest.strip(" _:.@/-()[]"), [_RANKS[piece.casefold()] for piece in pieces if piece.casefold() in _RANKS]
+
+
 def _candidate(tier: Tier, pattern: str) -> _Candidate | None:
     name = tier.name.strip()[:_LONGEST_NAME]
     if not (match := re.fullmatch(_NAME.format(pattern), name, re.IGNORECASE)):
         return None
-    ranks: list[int] = []
-
-    def without_qualifiers(part: str) -> str:
-        for word in re.findall(r"[^\W_]+", part):
-            if word.casefold() in _RANKS or _VERSION_NUMBER.fullmatch(word):
-                ranks.append(_RANKS.get(word.casefold(), _UNKNOWN_VERSION))
-                part = re.sub(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", "", part)
-        return part.strip(" _:.@/-()[]")
-
-    before, after = without_qualifiers(match["before"] or ""), without_qualifiers(match["after"] or "")
-    if before and after:
-        ranks.append(_UNKNOWN_VERSION)
-    rank = max(ranks, key=abs, default=_PLAIN)
-    if _RANKS["actual"] in ranks and rank != _RANKS["target"]:
-        rank = _RANKS["actual"]
+    before, ranks = _without_qualifiers(match["before"] or "")
+    after, later_ranks = _without_qualifiers(match["after"] or "")
+    ranks += later_ranks
+    if (before and after) or ("@" not in name and _VERSION.fullmatch(after)):
+        after, ranks = "", [*ranks, _UNKNOWN_VERSION]
+    is_as_said = _AS_SAID in ranks and _AS_EXPECTED not in ranks
+    rank = _AS_SAID if is_as_said else max(ranks, default=_PLAIN)
     is_sure = bool(tier.speaker) or "@" in name or name.startswith(f"{before} - ")
     return _Candidate(tier, before or after or tier.speaker, rank, is_sure)
 

@@ -5,6 +5,7 @@ import re
 import urllib.parse
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import PureWindowsPath
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
@@ -38,11 +39,18 @@ def parse_elan(text: str, medium: str) -> list[Tier]:
         speakers: dict[str | None, str] = {}
         for tier in tiers:
             speakers[tier.get("TIER_ID")] = tier.get("PARTICIPANT") or speakers.get(tier.get("PARENT_REF"), "")
-        return [_tier(tier, spans, speakers[tier.get("TIER_ID")].strip()) for tier in root.iter("TIER")]
+        return _of_speakers([_tier(tier, spans, speakers[tier.get("TIER_ID")].strip()) for tier in root.iter("TIER")])
     except PalatoError:
         raise
     except (ParseError, KeyError, ValueError) as error:
         raise PalatoError("not a whole ELAN file") from error
+
+
+def _of_speakers(tiers: list[Tier]) -> list[Tier]:
+    """Participants tell a file's speakers apart. A lone one is often a template's, so the corpus names that speaker."""
+    if len({tier.speaker for tier in tiers} - {""}) > 1:
+        return tiers
+    return [replace(tier, speaker="") for tier in tiers]
 
 
 def _tier(tier: Element, spans: dict[str, Span], speaker: str) -> Tier:
@@ -165,7 +173,7 @@ def parse_tab_export(text: str) -> list[Tier] | None:
     tiers: dict[tuple[str, str], list[Interval]] = {}
     for (_, row), interval in zip(rows, in_seconds(intervals, MILLISECONDS if are_milliseconds else 1), strict=True):
         tiers.setdefault((row[0], row[1] if first == 2 else ""), []).append(interval)
-    return [Tier(name, own, speaker=speaker) for (name, speaker), own in tiers.items()]
+    return _of_speakers([Tier(name, own, speaker=speaker) for (name, speaker), own in tiers.items()])
 
 
 def _time_format(cell: str) -> str:

@@ -47,7 +47,8 @@ def _runs(intervals: list[Interval]) -> list[list[Interval]]:
 
 def _layers(run: list[Interval]) -> list[list[Interval]]:
     """The labels that hold no others, then those that hold only these, and so on."""
-    layers, outer = [], sorted(run, key=lambda interval: (interval.start, -interval.end))
+    layers: list[list[Interval]] = []
+    outer = sorted(run, key=lambda interval: (interval.start, -interval.end))
     while outer and len(layers) <= _MOST_TRACKS:
         inner, rest = [], []
         for interval, following in zip(outer, [*outer[1:], None], strict=True):
