@@ -50,7 +50,7 @@ def test_nothing_is_left_out_silently(tmp_path, speech):
         "only words or sentences; `palato align` places their phones (1): b.TextGrid",
         "finds no phones in them (1): c.txt",
         "without rows in phones.csv (2): c.wav, d.wav",
-        "(1): 'zq#' (1, as in a.tsv)",
+        "(1): 'zq#': 1, as in a.tsv",
     ):
         assert part in notes
 

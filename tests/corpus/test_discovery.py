@@ -31,7 +31,8 @@ def test_sound_under_any_name_is_found(make, tmp_path):
     make("c/a.MTS c/b.mkv c/code.ts c/data.mat")
     for name in ("c/b.lar", "c/b.mkv.bak", "c/no-ending", "c/take.001"):
         write_sound(tmp_path / name, np.zeros(99), format="WAV")
-    assert list(labels_of(find(["c"], Reading()))) == ["c/a.MTS", "c/b.mkv", "c/no-ending", "c/take.001"]
+    write_sound(tmp_path / "c/w.htk", np.zeros(99))
+    assert list(labels_of(find(["c"], Reading()))) == ["c/a.MTS", "c/b.mkv", "c/no-ending", "c/take.001", "c/w.htk"]
 
 
 def test_copies_in_two_formats_have_their_labels_once(make):

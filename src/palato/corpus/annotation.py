@@ -185,7 +185,7 @@ def unknown_labels(labelled: Iterable[tuple[Annotation, Alphabet | None]]) -> li
             if alphabet and not alphabet.phone(label):
                 counts[label] += count
                 where.setdefault(label, annotation.file)
-    return [f"{label[:40]!r} ({count}, as in {where[label]})" for label, count in counts.most_common()]
+    return [f"{label[:40]!r}: {count}, as in {where[label]}" for label, count in counts.most_common()]
 
 
 def label_notes(annotated: Sequence[tuple[Entry, Annotation]], alphabets: Mapping[Path, Alphabet | None]) -> list[str]:

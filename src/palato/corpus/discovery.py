@@ -183,10 +183,10 @@ def _sounds(files: Sequence[Path]) -> list[Path]:
     """Files with an ending of sound or video, and any others that start as those do. One named after a recording is
     that recording's companion, as MOCHA's laryngograph files and backups are."""
     known = {path for path in files if path.suffix.lower() in audio.SUFFIXES}
-    stems = {(path.parent, path.name.partition(".")[0]) for path in known}
+    stems = known | {path.with_suffix("") for path in known}
 
     def is_other_sound(path: Path) -> bool:
-        if (path.parent, path.name.partition(".")[0]) in stems or path.name.lower().endswith(PHONE_SUFFIXES):
+        if path.with_suffix("") in stems or path.name.lower().endswith(PHONE_SUFFIXES):
             return False
         return path.is_file() and audio.starts_like_sound(path)
 

@@ -31,6 +31,7 @@ _SIGNATURES = (
     rb"\x1a\x45\xdf\xa3",  # Matroska and WebM.
     rb"G[\x00\x40].{186}G",  # Two packets of an MPEG transport stream.
 )  # fmt: skip
+_WITHOUT_SIGNATURE = (".htk", ".mat", ".xi", ".mpc", ".iff", ".sf", ".m2t")  # Only opening these tells.
 MOST_HOURS = 10
 RATES = (4_000, 384_000)
 _MOST_CHANNELS = 64
@@ -180,7 +181,9 @@ def open_audio(path: Path, channel: int | None = None) -> Audio:
 def starts_like_sound(path: Path) -> bool:
     """Whether a file's first bytes are those of a sound or video file."""
     try:
+        if path.suffix.lower() in _WITHOUT_SIGNATURE:
+            return bool(open_source(path))
         with path.open("rb") as file:
             return re.match(b"|".join(_SIGNATURES), file.read(256), re.DOTALL) is not None
-    except OSError:
+    except (OSError, PalatoError):
         return False
