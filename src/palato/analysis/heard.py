@@ -9,10 +9,10 @@ import functools
 import numpy as np
 
 from palato.decoding import Evidence
-from palato.decoding.sounds import commonness
 from palato.palate.typical import typical_pattern
 from palato.phones import ipa
 from palato.phones.alphabets import Phone
+from palato.pronunciation import broad_inventory
 
 # Neighbours can tip a close call between two sounds. So a label's own phone counts as heard unless another is clearly
 # better: by this much log probability a frame.
@@ -22,7 +22,7 @@ LABEL_MARGIN = 0.5
 @functools.cache
 def _candidates() -> tuple[list[str], np.ndarray]:
     """The common phones that have one steady pattern, and the log of how common each is."""
-    steady = {phone: share for phone, share in commonness().items() if len(ipa.parse(phone) or ()) == 1}
+    steady = {phone: share for phone, share in broad_inventory().items() if len(ipa.parse(phone) or ()) == 1}
     return list(steady), np.log(list(steady.values()))
 
 
