@@ -21,6 +21,7 @@ def saved(tmp_path):
         "day 0.2 d i\nday 1 d eɪ\n",
         ";;; a comment\nDAY  D EY1\nDAY(2)  D IY0 # rare\n",
         "Word;Phones\r\n\r\nDay;d ˈeɪ\r\nday;/d i/\r\n;\r\n",
+        "Our words\n\nnote,IPA,word\nusual,d eɪ,day\nrare,d i,day\n",
         "day deɪ\nday di\n",
     ],
 )

@@ -20,10 +20,15 @@ def condition(inside: Sequence[Values], outside: Sequence[Values]) -> str:
     """
     options: list[dict[str, float]] = []
     uncovered = list(inside)
+    outside = [phone for phone in outside if not any(_fits(phone, _known(own)) for own in inside)]
     while uncovered:
         options.append(_option(uncovered, outside))
         uncovered = [phone for phone in uncovered if not _fits(phone, options[-1])]
     return " | ".join(" ".join(f"{'+' if value else '-'}{name}" for name, value in o.items()) for o in options)
+
+
+def _known(phone: Values) -> dict[str, float]:
+    return {name: phone[name] for name in _TESTED if not math.isnan(phone[name])}
 
 
 def _fits(phone: Values, terms: Values) -> bool:
@@ -32,13 +37,12 @@ def _fits(phone: Values, terms: Values) -> bool:
 
 def _option(inside: Sequence[Values], outside: Sequence[Values]) -> dict[str, float]:
     """Values of the first phone, added one by one. Each keeps the most phones inside and then the fewest outside."""
-    own = {name: inside[0][name] for name in _TESTED if not math.isnan(inside[0][name])}
+    own = _known(inside[0])
     terms = {name: own[name] for name in _CLASS_FEATURES if name in own}
 
     def count(phones: Sequence[Values], name: str) -> int:
         return sum(_fits(phone, {**terms, name: own[name]}) for phone in phones)
 
-    outside = [phone for phone in outside if not _fits(phone, own)]
     while outside := [phone for phone in outside if _fits(phone, terms)]:
         useful = [name for name in own if count(outside, name) < len(outside)]
         best = max(useful, key=lambda name: (count(inside, name), -count(outside, name)))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from palato.errors import PalatoError, naming
 from palato.formats.files import atomic
-from palato.formats.text import cells, is_number, read_text
+from palato.formats.text import cells, find_table, is_number, read_text
 from palato.phones import ipa
 from palato.phones.alphabets import Alphabet, PhoneMap, recognise
 from palato.pronunciation.english import DIPHTHONGS
@@ -16,7 +16,7 @@ from palato.pronunciation.phonetic import split_phones, tidy
 from palato.pronunciation.spelling import key
 from palato.pronunciation.word import Pronunciation, Word, distinct
 
-_COMMENT = re.compile(r'^\s*"?(;;;|#).*|\s#\s.*')
+_COMMENT = re.compile(r'^\s*"?(;;;|#|```).*|\s#\s.*')
 _VARIANT_NUMBER = re.compile(r"(?<=.)\(\d+\)$")
 _WORD_HEADINGS = ("word", "words", "spelling", "orthography")
 _PHONE_HEADINGS = ("phones", "phonemes", "pronunciation", "transcription", "ipa")
@@ -39,7 +39,10 @@ def read_dictionary(path: Path, alphabet: str | None = None) -> dict[str, tuple[
     A word that is listed as noise, such as `[laughter] spn`, has none. A line without phones is as good as absent.
     """
     with naming(path):
-        lines = [line for line in _lines(read_text(path), path.suffix.lower()) if line.labels]
+        listed = list(_lines(read_text(path), path.suffix.lower()))
+        lines = [line for line in listed if line.labels]
+        if listed and not lines:
+            raise PalatoError("no word has any phones; write a word, then its phones with spaces between")
         meanings = phones_of(Counter(label for line in lines for label in line.labels), alphabet)
         variants: dict[str, list[Pronunciation]] = defaultdict(list)
         for line in sorted(lines, key=lambda line: -line.probability):
@@ -49,7 +52,9 @@ def read_dictionary(path: Path, alphabet: str | None = None) -> dict[str, tuple[
                     "write a word, then its phones with spaces between, all in one alphabet"
                 )
             variants[key(line.word)].append(tuple(phone for label in line.labels for phone in meanings[label]))
-    return {word: distinct(pronunciations) for word, pronunciations in variants.items()}
+    entries = {word: distinct(pronunciations) for word, pronunciations in variants.items()}
+    # A transcript's words lose the full stop after them, also an abbreviation's.
+    return {word.rstrip("."): own for word, own in entries.items() if word.endswith(".")} | entries
 
 
 def phones_of(counts: Mapping[str, int], alphabet_name: str | None = None) -> dict[str, Pronunciation]:
@@ -68,8 +73,11 @@ def phones_of(counts: Mapping[str, int], alphabet_name: str | None = None) -> di
 
 
 def _rows(text: str, suffix: str) -> Iterator[tuple[int, list[str]]]:
-    """Cells between tabs or, as spreadsheets also save them, between commas or semicolons."""
+    """A word and what follows it: by a table's header, or else between tabs, commas or semicolons."""
     lines = [_COMMENT.sub("", line) for line in text.split("\n")]
+    if table := find_table("\n".join(lines), _WORD_HEADINGS, _PHONE_HEADINGS):
+        word, phones = table.column(*_WORD_HEADINGS) or 0, table.column(*_PHONE_HEADINGS) or 0
+        return ((number, [row[word], row[phones]]) for number, row in table.rows if row[word] and row[phones])
     first = next((line for line in lines if line.strip(" \t,;")), "")
     # Only what ends the first word counts: a later comma may be a decimal one.
     word_end = re.search(r"[,;]" if suffix == ".csv" else r"[\s,;]", first.strip())
@@ -82,8 +90,6 @@ def _lines(text: str, suffix: str) -> Iterator[_Line]:
     for number, row in _rows(text, suffix):
         word, *rest = row if any(row[1:]) else row[0].split()
         labels = " ".join(rest).split()
-        if word.casefold() in _WORD_HEADINGS and labels and labels[0].casefold() in _PHONE_HEADINGS:
-            continue
         # The Montreal Forced Aligner puts a probability, and three figures on pauses, before the phones.
         figures = []
         while len(labels) > 1 and is_number(labels[0]) and (labels[0] == "1" or not labels[0].isdigit()):

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from palato.phones.alphabets import Alphabet
 from palato.pronunciation import espeak
 from palato.pronunciation.phonetic import is_vowel
+from palato.pronunciation.spelling import without_accents
 from palato.pronunciation.tables import rows
 from palato.pronunciation.word import Pronunciation, distinct, in_sequence
 
@@ -79,6 +80,7 @@ def look_up(word: str, voices: Sequence[str], *, is_connected: bool) -> tuple[Pr
 
     With `is_connected`, they include the weak forms that the word has among other words.
     """
+    word = without_accents(word)
     if drill := _drill(word):
         return drill
     variants: list[Pronunciation] = []

@@ -18,6 +18,7 @@ import unicodedata
 from palato.errors import PalatoError
 from palato.phones import ipa
 from palato.pronunciation.phonetic import is_vowel, split_phones, tidy
+from palato.pronunciation.spelling import without_accents
 from palato.pronunciation.tables import rows
 from palato.pronunciation.word import Pronunciation
 
@@ -93,7 +94,7 @@ def pronounce(text: str, voice: str) -> tuple[Pronunciation, ...]:
         said = _library().read(text, voice)
     if _SWITCH.search(said):
         # It takes some words in Latin letters for loans from English. Otherwise it is naming letters.
-        plain = re.sub("[\\u0300-\\u036f]", "", unicodedata.normalize("NFD", text))
+        plain = without_accents(text)
         if voice.startswith("en") or not plain.isascii() or " " in text:
             return ()
         return pronounce(plain, "en")

@@ -40,6 +40,10 @@ def key(spelling: str) -> str:
     return unicodedata.normalize("NFKC", plain).lower()
 
 
+def without_accents(word: str) -> str:
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", word))
+
+
 def tokens(text: str, is_listed: Callable[[str], bool]) -> Iterator[Token]:
     """The words and marks of ordinary writing. `is_listed` says whether a dictionary has a spelling."""
     for place, stretch in enumerate(_BRACKETED.split(text)):
@@ -78,9 +82,10 @@ def _words(text: str, is_listed: Callable[[str], bool]) -> Iterator[Token]:
                 words += _unspaced_words(run, is_listed)
             elif word := _trimmed(run, is_listed):
                 words.append(word)
+        is_break = "\n" in gap[0] or not gap[0].isspace()
         if words:
             yield from (Token(word, ends_phrase=False) for word in words[:-1])
-            yield Token(words[-1], ends_phrase=bool(gap[0].strip(" ")) or not written.endswith(words[-1]))
+            yield Token(words[-1], ends_phrase=is_break or not written.endswith(words[-1]))
 
 
 def _is_said(character: str) -> bool:
