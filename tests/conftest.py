@@ -133,3 +133,9 @@ def corpus(tmp_path_factory):
         write_labels(path.with_suffix(".tsv"), labels)
         write_epg(path.with_suffix(".epg"), contacts, 200, 0)
     return folder
+
+
+@pytest.fixture
+def no_pictures(monkeypatch):
+    """For tests of tables: a picture takes far longer than the analysis of a short clip."""
+    monkeypatch.setattr("palato.batch.options.MOST_WITH_PICTURES", 0)

@@ -7,43 +7,54 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from palato.analysis.live import Stream
     from palato.analysis.result import Analysis
-    from palato.calls import analyze, measure
+    from palato.calls import align, analyze, assess, measure, run, transcribe
+    from palato.comparison import Comparison, compare
     from palato.errors import PalatoError
     from palato.evaluation import evaluate
+    from palato.experiments import reproduce
     from palato.model.loading import load_model
     from palato.model.model import Model
     from palato.model.recipe import Recipe, load_recipe
     from palato.training import train
     from palato.tuning import tune
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 SAMPLE = Path(__file__).parent / "data" / "sample.flac"
 __all__ = [
     "SAMPLE",
     "Analysis",
+    "Comparison",
     "Model",
     "PalatoError",
     "Recipe",
     "Stream",
+    "align",
     "analyze",
+    "assess",
+    "compare",
     "evaluate",
     "load_model",
     "load_recipe",
     "measure",
+    "reproduce",
+    "run",
     "train",
+    "transcribe",
     "tune",
 ]
 
 # Loaded on first use, so that `palato --help` and analysis do not wait for the training libraries.
 _HOMES = {
-    "calls": ("analyze", "measure"),
+    "calls": ("align", "analyze", "assess", "measure", "run", "transcribe"),
     "analysis.live": ("Stream",),
     "analysis.result": ("Analysis",),
+    "comparison": ("Comparison", "compare"),
     "errors": ("PalatoError",),
     "evaluation": ("evaluate",),
     "model.loading": ("load_model",),
     "model.model": ("Model",),
     "model.recipe": ("Recipe", "load_recipe"),
+    "experiments": ("reproduce",),
     "training": ("train",),
     "tuning": ("tune",),
 }

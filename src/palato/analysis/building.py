@@ -7,15 +7,19 @@ from pathlib import Path
 import numpy as np
 
 from palato import progress
+from palato.acoustics import formant_ceiling, measure_phones
+from palato.analysis.options import TableOptions
 from palato.analysis.parts import Part
 from palato.analysis.quality import Meter
-from palato.analysis.result import PHONES, Analysis
-from palato.analysis.tiers import Labels
+from palato.analysis.result import PHONES, Analysis, Measured
+from palato.analysis.summary import heard_in
+from palato.analysis.tiers import ByChannel, Labels
+from palato.decoding import Spectrograph
 from palato.formats.audio import Audio
 from palato.formats.epg import Epg
 from palato.model.loading import light_hearing
 from palato.model.model import Model
-from palato.palate.layout import ELECTRODES, MEASURED, MIRRORED
+from palato.palate.layout import ELECTRODES, MEASURED, MIRRORED, TYPICAL
 from palato.timebase import frame_times
 
 _SPARE_FRAMES = 200  # A file's stated length may be a little short.
@@ -23,22 +27,69 @@ _GROWTH = 1.25  # And where it states none, room is added in steps of this size.
 _DISTANCE = "distance from the training data"
 
 
-def build(sound: Audio | None, source: Model | Epg, labels: Labels | None = None, *, mirror: bool = False) -> Analysis:
+def build(
+    sound: Audio | None,
+    source: Model | Epg,
+    labels: Labels | ByChannel | None = None,
+    *,
+    mirror: bool = False,
+    options: TableOptions | None = None,
+    ceiling: float | None = None,
+) -> Analysis:
     """What a model hears in the sound or, for measured EPG, its contacts and where its sound has speech.
 
-    `labels` gives the words and phones, and `mirror` swaps the palate's sides.
+    `labels` gives the words and phones, and `mirror` swaps the palate's sides. `ceiling` is the speaker's formant
+    ceiling in Hz; acoustic measures find one in this sound if it is not given.
     """
+    if isinstance(labels, ByChannel):
+        assert sound is not None
+        first, *others = (
+            build(replace(sound, channel=channel), source, own, mirror=mirror, options=options, ceiling=ceiling)
+            for channel, own in labels.labels.items()
+        )
+        return replace(first, other_channels=others)
     if isinstance(source, Epg):
         analysis = _measured(source, sound)
     else:
         assert sound is not None
         analysis = _estimated(sound, source)
-    if mirror and analysis.palate:
-        swapped = Part(ELECTRODES, analysis.electrodes.log_odds[:, MIRRORED])
-        analysis = replace(analysis, electrodes=swapped, is_mirrored=True)
+    if mirror:
+        analysis = mirrored(analysis)
+    if options:
+        analysis = replace(analysis, options=options)
     if labels is not None:
-        analysis = replace(analysis, tiers=labels.place(analysis))
+        analysis = _with_heard(replace(analysis, tiers=labels.place(analysis)))
+    if sound and analysis.options.acoustics and analysis.tiers.phones:
+        analysis = _with_acoustics(analysis, sound, ceiling or formant_ceiling([lambda: sound]))
     return analysis
+
+
+def mirrored(analysis: Analysis) -> Analysis:
+    """With the palate's sides swapped."""
+    if not analysis.palate:
+        return analysis
+    swapped = Part(ELECTRODES, analysis.electrodes.log_odds[:, MIRRORED])
+    return replace(analysis, electrodes=swapped, is_mirrored=not analysis.is_mirrored)
+
+
+def _with_heard(analysis: Analysis) -> Analysis:
+    heard = {
+        (each.interval.start, each.interval.end): heard_in(analysis, *each)
+        for speech in analysis.tiers.speech
+        for each in analysis.spoken(speech)
+        if analysis.palate == TYPICAL and not each.is_pause
+    }
+    return replace(analysis, tiers=replace(analysis.tiers, heard=heard))
+
+
+def _with_acoustics(analysis: Analysis, sound: Audio, ceiling: float) -> Analysis:
+    measured = {}
+    for speech in analysis.tiers.speech:
+        spoken = analysis.spoken(speech)
+        intervals, phones = [each.interval for each in spoken], [each.phone for each in spoken]
+        found = measure_phones(sound, intervals, phones, ceiling, analysis.options.tracks)
+        measured.update(zip(intervals, map(Measured, found.rows, found.tracks), strict=True))
+    return replace(analysis, acoustics=measured)
 
 
 def from_rows(rows: np.ndarray, times: np.ndarray, model: Model) -> Analysis:
@@ -59,13 +110,20 @@ def _named(values: Mapping[str, np.ndarray], times: np.ndarray, model: Model) ->
 
 
 def _estimated(sound: Audio, model: Model) -> Analysis:
-    meter = Meter()
+    meter, spectrograph = Meter(), Spectrograph(model.hop)
     expected = int(sound.stated_seconds / model.step) + _SPARE_FRAMES
-    values = _gathered(model.run(meter.passing(sound.blocks())), model, expected, Path(sound.name).name)
+    rows = model.run(spectrograph.passing(meter.passing(sound.blocks())))
+    values = _gathered(rows, model, expected, Path(sound.name).name)
     analysis = _named(values, frame_times(len(values[_DISTANCE]), model.step), model)
-    channel = sound.channel if sound.channels > 1 else None
     flags = meter.flags(analysis, model, sound.clipped_share)
-    return replace(analysis, flags=flags, seconds=sound.seconds, channel=channel)
+    return replace(
+        analysis,
+        spectra=spectrograph.spectra(),
+        flags=flags,
+        name=sound.name,
+        seconds=sound.seconds,
+        channel=sound.channel,
+    )
 
 
 def _gathered(pieces: Iterable[np.ndarray], model: Model, expected: int, title: str) -> dict[str, np.ndarray]:

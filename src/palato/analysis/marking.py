@@ -9,9 +9,9 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from palato.analysis.tiers import ALIGNED, CORRECTED, GIVEN, RECOGNISED
 from palato.formats.labels import Interval, Tier
 
+GIVEN, ALIGNED, RECOGNISED, CORRECTED = "given", "aligned", "recognised", "corrected"
 _NAME = "palato"
 _LABEL = re.compile(rf"({ALIGNED}|{RECOGNISED}|{CORRECTED}) ([0-9a-f]{{8}})")
 

@@ -3,14 +3,17 @@
 import functools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from palato.analysis.options import TableOptions
 from palato.analysis.parts import Part
-from palato.analysis.tiers import Tiers
+from palato.analysis.stops import whole_stops
+from palato.analysis.tiers import Spoken, Tiers
 from palato.decoding import Evidence
 from palato.errors import PalatoError
+from palato.formats.labels import Interval, Speech
 from palato.machine import spans
 from palato.palate.indices import INDICES, UNKNOWN_TO_TYPICAL, indices
 from palato.palate.layout import MEASURED, TYPICAL
@@ -27,6 +30,13 @@ _FRAMES_AT_ONCE = 8192
 LOG_ODDS = "_log_odds"
 # The role of the head that serves the decoder, and is no part of the frames table.
 PHONES = "phones"
+
+
+class Measured(NamedTuple):
+    """One phone's acoustic measures: a value for each of `acoustics.COLUMNS`, and (points, `TRACK_COLUMNS`)."""
+
+    values: np.ndarray
+    track: np.ndarray | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +58,16 @@ class Analysis:
             if the model has none.
         unfamiliar: (frames,) each frame's distance from the training data.
         other_heads: The parts that a model's further heads give, by their role.
+        spectra: (frames, bands) a coarse spectrum, by which the decoder places boundaries.
+        conditions: Where the model's own features apply, as rules over the other features.
         tiers: The words and phones, and where they came from.
         flags: What may be wrong with the recording, a line each.
+        name: The path of the recording.
         seconds: The length of the sound, if there is one.
         channel: The channel that was analysed, from 1; None for mono.
         is_mirrored: Whether the palate's sides were swapped.
+        options: What `phones` and `tracks` hold.
+        acoustics: Each phone's acoustic measures, if they were asked for.
         other_channels: Where speakers have a channel each, this is the first one's analysis, and these are the rest.
 
     Example:
@@ -73,11 +88,16 @@ class Analysis:
     palate: str
     unfamiliar: np.ndarray | None = None
     other_heads: Mapping[str, Part] = field(default_factory=dict)
+    spectra: np.ndarray | None = None
+    conditions: Mapping[str, str] = field(default_factory=dict)
     tiers: Tiers = field(default_factory=Tiers)
     flags: Sequence[str] = ()
+    name: str = ""
     seconds: float | None = None
     channel: int | None = None
     is_mirrored: bool = False
+    options: TableOptions = field(default_factory=TableOptions)
+    acoustics: Mapping[Interval, Measured] = field(default_factory=dict)
     other_channels: Sequence["Analysis"] = ()
 
     def __len__(self) -> int:
@@ -154,12 +174,38 @@ class Analysis:
 
         return pandas.DataFrame(dict(self))
 
+    @property
+    def by_channel(self) -> list["Analysis"]:
+        """This analysis and those of the other speakers' channels."""
+        return [self, *self.other_channels]
+
+    def spoken(self, speech: Speech) -> list[Spoken]:
+        """One speaker's phones and pauses as the phone table has them, with their meanings."""
+        meanings = [self.tiers.meaning(interval.label) for interval in speech.phones]
+        if self.options.join_stops:
+            return [Spoken(interval, phone) for interval, phone, _ in whole_stops(speech.phones, meanings)]
+        return list(map(Spoken, speech.phones, meanings))
+
     @functools.cached_property
     def phones(self) -> "Table":
         """The rows that `phones.csv` would hold for this recording; none without phone labels."""
-        from palato.analysis.table import PhoneTable
+        from palato.analysis.table import Table, phone_columns, phone_rows
 
-        return PhoneTable(self).phones()
+        return Table(phone_columns(self), list(phone_rows(self)))
+
+    @functools.cached_property
+    def tracks(self) -> "Table":
+        """The rows that `tracks.csv` would hold; none unless the analysis was asked for `tracks`."""
+        from palato.analysis.table import Table, track_columns, track_rows
+
+        return Table(track_columns(self), list(track_rows(self)))
+
+    @functools.cached_property
+    def sounds(self) -> "Table":
+        """The rows that `sounds.csv` would hold, after `palato.assess`."""
+        from palato.analysis.table import Table
+
+        return Table.of([row for each in self.by_channel for row in each.tiers.tables.get("sounds", ())])
 
     @functools.cached_property
     def evidence(self) -> Evidence:
@@ -176,7 +222,8 @@ class Analysis:
             self.features.log_odds,
             traits.names if traits else (),
             traits.log_odds if traits else None,
-            start=round(float(self.times[0]) - self.step / 2, 6),
+            spectra=self.spectra,
+            start=round(float(self.times[0]) - self.step / 2, 6) if len(self) else 0.0,
         )
 
     @functools.cached_property
@@ -238,5 +285,6 @@ class Analysis:
             features=self.features.cut(frames),
             electrodes=self.electrodes.cut(frames),
             unfamiliar=None if self.unfamiliar is None else self.unfamiliar[frames],
+            spectra=None if self.spectra is None else self.spectra[frames],
             other_heads={role: part.cut(frames) for role, part in self.other_heads.items()},
         )

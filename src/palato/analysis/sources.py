@@ -9,7 +9,7 @@ from palato.corpus.transcripts import Utterance
 from palato.decoding import Alignment, Passage, align_speakers, recognise
 from palato.errors import PalatoError
 from palato.formats.labels import Interval, Speech
-from palato.pronunciation import Lexicon, Word
+from palato.pronunciation import Lexicon, Word, broad_inventory
 
 _MOST_NAMED = 6
 
@@ -55,6 +55,12 @@ class Inventory:
     """The phones that may have been said; with None, a broad choice from all languages."""
 
     phones: Sequence[str] | None = None
+
+    @classmethod
+    def of(cls, lexicon: Lexicon) -> "Inventory":
+        """The phones of a language. With none, or with `ipa`, the choice is broad."""
+        phones = lexicon.inventory()
+        return cls(None if set(phones) == set(broad_inventory()) else phones)
 
     def place(self, analysis: Analysis) -> Tiers:
         return decoded_tiers({"": recognise(analysis.evidence, self.phones)}, RECOGNISED, analysis)

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from palato.analysis.heard import heard_contacts, heard_phone
 from palato.analysis.result import LOG_ODDS, Analysis
 from palato.formats.labels import Interval
 from palato.model.head import probability
+from palato.palate.layout import TYPICAL
 from palato.phones.alphabets import Phone
 from palato.phones.features import applies
 from palato.timebase import nearest_frame
@@ -93,8 +95,8 @@ def summarise(analysis: Analysis, interval: Interval, phone: Phone | None, *, lo
     # A stop's closure may be silent.
     is_stop = phone is not None and phone.features.get("continuant") == 0
     is_measurable = len(odds) > 0 and (is_stop or bool(analysis.is_drawn[frames].any()))
-    heard = ""
-    contacts = analysis.electrodes.log_odds[frames] > 0
+    heard = heard_in(analysis, interval, phone) if is_measurable else ""
+    contacts = heard_contacts(heard, len(odds)) if heard else analysis.electrodes.log_odds[frames] > 0
     columns = [probability(odds), analysis.indices_of(contacts)]
     if log_odds:
         columns.append(odds)
@@ -102,6 +104,16 @@ def summarise(analysis: Analysis, interval: Interval, phone: Phone | None, *, lo
     if not is_measurable:
         values[:] = np.nan
     return Summary(analysis, interval, frames, values, contacts, is_measurable, heard)
+
+
+def heard_in(analysis: Analysis, interval: Interval, phone: Phone | None) -> str:
+    """The phone whose pattern stands for a typical palate's frames in this stretch; empty for other palates."""
+    if (known := analysis.tiers.heard.get((interval.start, interval.end))) is not None:
+        return known
+    frames = analysis.frames_in(interval.start, interval.end)
+    if analysis.palate != TYPICAL or not analysis.features or frames.start == frames.stop:
+        return ""
+    return heard_phone(analysis.evidence, frames, phone)
 
 
 def _applying(analysis: Analysis, odds: np.ndarray, phone: Phone | None) -> np.ndarray:

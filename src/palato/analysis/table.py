@@ -1,23 +1,24 @@
 """The phone table and the time-normalised tracks of one recording."""
 
 import bisect
-import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from palato import acoustics
 from palato.analysis.result import Analysis
+from palato.analysis.stops import part_of
 from palato.analysis.summary import Summary, mean_of_defined, measures_of, summarise
+from palato.analysis.tiers import Row
 from palato.formats.labels import Interval, Speech
 from palato.formats.tables import Cell
-from palato.phones.alphabets import is_pause
 
 _TOUCHING = 0.02  # Seconds of gap across which two labels still count as neighbours.
 _VALUE_DECIMALS, _TIME_DECIMALS = 4, 6
 _IDENTITY = ("speaker", "word", "previous", "phone", "next", "ipa", "start", "end")
-_PROVENANCE = ("labels", "confidence", "channel", "model", "palate")
+_PROVENANCE = ("part", "heard", "labels", "confidence", "channel", "model", "palate")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,11 @@ class Table:
 
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
+
+    @classmethod
+    def of(cls, records: Sequence[Row]) -> "Table":
+        columns = list(dict.fromkeys(column for record in records for column in record))
+        return cls(columns, [[record.get(column) for column in columns] for record in records])
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -68,68 +74,86 @@ class _Token:
     summary: Summary
 
 
-@dataclass(frozen=True)
-class PhoneTable:
-    """A row, or a track of rows, for each phone that is no pause."""
+def phone_columns(analysis: Analysis) -> list[str]:
+    measures = measures_of(analysis, log_odds=analysis.options.log_odds)
+    summaries = [f"{name}_{kind}" for name in measures for kind in ("mean", "mid")]
+    if analysis.options.acoustics:
+        summaries += acoustics.COLUMNS
+    return [*_IDENTITY, "duration", "speech", *summaries, "unfamiliar", *_PROVENANCE]
 
-    analysis: Analysis
-    log_odds: bool = False
 
-    @functools.cached_property
-    def _measures(self) -> list[str]:
-        return measures_of(self.analysis, log_odds=self.log_odds)
+def phone_rows(analysis: Analysis) -> Iterator[list[Cell]]:
+    """A row for each phone that is no pause."""
+    for token in _tokens(analysis):
+        summary, own = token.summary, token.summary.analysis
+        duration = round(summary.interval.end - summary.interval.start, _TIME_DECIMALS)
+        frames = own.part(summary.frames)
+        speech, unfamiliar = _mean_cell(frames.speech.get("speech")), _mean_cell(frames.unfamiliar)
+        values = np.stack([summary.mean, summary.midpoint], axis=1).ravel()
+        if analysis.options.acoustics:
+            measured = own.acoustics.get(summary.interval)
+            values = np.r_[values, measured.values if measured else np.full(len(acoustics.COLUMNS), np.nan)]
+        yield [*token.identity, duration, speech, *_cells(values), unfamiliar, *token.provenance]
 
-    def phones(self) -> Table:
-        summaries = [f"{name}_{kind}" for name in self._measures for kind in ("mean", "mid")]
-        return Table([*_IDENTITY, "duration", "speech", *summaries, "unfamiliar", *_PROVENANCE], list(self._rows()))
 
-    def tracks(self, points: int) -> Table:
-        """`points` rows for each phone, evenly spaced from its start (position 0) to its end (1)."""
-        return Table([*_IDENTITY, "position", "time", *self._measures, *_PROVENANCE], list(self._tracks(points)))
+def track_columns(analysis: Analysis) -> list[str]:
+    measures = measures_of(analysis, log_odds=analysis.options.log_odds)
+    if analysis.options.acoustics:
+        measures += acoustics.TRACK_COLUMNS
+    return [*_IDENTITY, "position", "time", *measures, *_PROVENANCE]
 
-    def _rows(self) -> Iterator[list[Cell]]:
-        for token in self._tokens():
-            summary = token.summary
-            start, end, _ = summary.interval
-            own = summary.analysis.part(summary.frames)
-            speech = _mean_cell(own.speech.get("speech"))
-            values = _cells(np.stack([summary.mean, summary.midpoint], axis=1).ravel())
-            duration = round(end - start, _TIME_DECIMALS)
-            yield [*token.identity, duration, speech, *values, _mean_cell(own.unfamiliar), *token.provenance]
 
-    def _tracks(self, points: int) -> Iterator[list[Cell]]:
-        positions = np.linspace(0, 1, points)
-        for token in self._tokens():
-            start, end, _ = token.summary.interval
-            times = start + positions * (end - start)
-            for values in np.column_stack([positions, times, token.summary.at(times)]):
-                yield [*token.identity, *_cells(values), *token.provenance]
+def track_rows(analysis: Analysis) -> Iterator[list[Cell]]:
+    """The same number of rows for each phone, evenly spaced from its start (position 0) to its end (1)."""
+    positions = np.linspace(0, 1, analysis.options.tracks)
+    unmeasured = np.full((len(positions), len(acoustics.TRACK_COLUMNS)), np.nan)
+    for token in _tokens(analysis):
+        start, end, _ = token.summary.interval
+        times = start + positions * (end - start)
+        columns = [positions, times, token.summary.at(times)]
+        if analysis.options.acoustics:
+            measured = token.summary.analysis.acoustics.get(token.summary.interval)
+            columns.append(unmeasured if measured is None or measured.track is None else measured.track)
+        for values in np.column_stack(columns):
+            yield [*token.identity, *_cells(values), *token.provenance]
 
-    def _tokens(self) -> Iterator[_Token]:
-        for analysis in (self.analysis, *self.analysis.other_channels):
-            for speech in analysis.tiers.speech:
-                yield from self._tokens_of(analysis, speech)
 
-    def _tokens_of(self, analysis: Analysis, speech: Speech) -> Iterator[_Token]:
-        tiers, word_starts = analysis.tiers, [word.start for word in speech.words]
-        for number, interval in enumerate(speech.phones):
-            if is_pause(interval.label):
-                continue
-            phone = tiers.meaning(interval.label)
-            before, after = _neighbours(speech.phones, number)
-            identity: list[Cell] = [
-                speech.speaker,
-                _word_at(speech.words, word_starts, (interval.start + interval.end) / 2),
-                before,
-                interval.label,
-                after,
-                phone.ipa if phone and phone.segments else "",
-                round(interval.start, _TIME_DECIMALS),
-                round(interval.end, _TIME_DECIMALS),
-            ]
-            confidence = round(tiers.confidence.get(interval, np.nan), _VALUE_DECIMALS)
-            provenance: list[Cell] = [tiers.source, confidence, analysis.channel, analysis.model, analysis.palate]
-            yield _Token(identity, provenance, summarise(analysis, interval, phone, log_odds=self.log_odds))
+def _tokens(analysis: Analysis) -> Iterator[_Token]:
+    for own in analysis.by_channel:
+        for speech in own.tiers.speech:
+            yield from _speakers_tokens(own, speech)
+
+
+def _speakers_tokens(analysis: Analysis, speech: Speech) -> Iterator[_Token]:
+    tiers, word_starts = analysis.tiers, [word.start for word in speech.words]
+    spoken = analysis.spoken(speech)
+    intervals = [each.interval for each in spoken]
+    for number, each in enumerate(spoken):
+        if each.is_pause:
+            continue
+        interval, phone = each
+        before, after = _neighbours(intervals, number)
+        summary = summarise(analysis, interval, phone, log_odds=analysis.options.log_odds)
+        identity: list[Cell] = [
+            speech.speaker,
+            _word_at(speech.words, word_starts, (interval.start + interval.end) / 2),
+            before,
+            interval.label,
+            after,
+            phone.ipa if phone and phone.segments else "",
+            round(interval.start, _TIME_DECIMALS),
+            round(interval.end, _TIME_DECIMALS),
+        ]
+        provenance: list[Cell] = [
+            part_of(phone),
+            summary.heard,
+            tiers.source,
+            round(tiers.confidence.get(interval, np.nan), _VALUE_DECIMALS),
+            analysis.channel,
+            analysis.model,
+            analysis.palate,
+        ]
+        yield _Token(identity, provenance, summary)
 
 
 def _neighbours(phones: Sequence[Interval], number: int) -> tuple[str, str]:

@@ -2,40 +2,29 @@
 
 import functools
 import json
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
-from palato.analysis import build, exports
-from palato.analysis.result import Analysis
-from palato.analysis.table import PhoneTable
-from palato.analysis.tiers import Tiers
+from palato.analysis import Analysis, build, exports, stored, table
+from palato.analysis.tiers import ByChannel, Labels
+from palato.batch.checking import CHECKS, check_rows
+from palato.batch.names import Result
 from palato.batch.options import Outputs
-from palato.corpus.annotation import Annotation
 from palato.corpus.discovery import Entry, Reading
-from palato.errors import PalatoError, describe, naming
+from palato.errors import PalatoError, describe, failure_of
 from palato.formats.audio import Audio, open_audio
-from palato.formats.epg import read_epg
+from palato.formats.epg import Epg, read_epg
 from palato.formats.tables import Cell
 from palato.model.loading import light_hearing, load_model, with_speech
 from palato.model.model import Model
 from palato.palate.checks import EpgChecks
-from palato.phones.alphabets import Alphabet
 from palato.publishing import draft, text
-from palato.publishing.ledger import HIDDEN, Draft
+from palato.publishing.ledger import Draft
 from palato.views.scene import Scene, excerpt, extent, readable_window
 
-SUFFIXES = {"textgrid": ".features.TextGrid", "ssff": ".tracks.ssff", "html": ".html", "gif": ".gif"}
-TABLES = ("phones", "tracks")
-
-
-def table_part(stem: str, table: str) -> str:
-    """Where a recording's rows of a joint table are kept between runs."""
-    return f"{HIDDEN}/tables/{stem}.{table}.jsonl"
-
-
-def picture_name(stem: str, figure: str, kind: str) -> str:
-    return f"{stem}.{kind}" if figure == "overview" else f"{stem}.{figure}.{kind}"
+_LONGEST_PICTURE_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -45,27 +34,39 @@ class Settings:
     is_measured: bool
     models: Sequence[str]
     model_name: str
-    reading: Reading
     outputs: Outputs
     drafts: Path
 
 
+class Order(NamedTuple):
+    """A file to write. One that this run did not ask for, but that would be stale, is no failure if it cannot be."""
+
+    result: Result
+    fingerprint: str
+    is_asked: bool = True
+    with_sound: bool = False
+
+
 @dataclass(frozen=True)
 class Job:
-    """`wanted` maps each file to write to its kind (a format or table) and its figure, if it is a picture."""
+    """`title` heads the recording's pictures, and `ceiling` is its speaker's formant ceiling in Hz."""
 
     entry: Entry
-    label: str
-    annotation: Annotation
-    alphabet: Alphabet | None
-    fingerprint: str
-    wanted: dict[str, tuple[str, str]]
+    reading: Reading
+    labels: Labels | ByChannel
+    stem: str
+    title: str
+    ceiling: float | None
+    orders: Sequence[Order]
 
 
 @dataclass
 class Outcome:
+    """`dropped` names the files that were not asked for and could not be redone."""
+
     drafts: list[Draft] = field(default_factory=list)
-    flags: Sequence[str] = ()
+    dropped: list[str] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)
     checks: EpgChecks | None = None
     failure: str | None = None
 
@@ -77,7 +78,13 @@ def _model(sources: tuple[str, ...], name: str) -> Model:
     return model
 
 
-class Work:
+def measured_epg(entry: Entry, reading: Reading, sound: Audio | None) -> Epg:
+    """The recording's EPG, not yet mirrored: `build` does that."""
+    assert entry.epg is not None
+    return read_epg(entry.epg, replace(reading.epg, mirror=False), sound.stated_seconds if sound else None)
+
+
+class _Work:
     """A recording's analysis and what is made from it, each computed when first needed."""
 
     def __init__(self, settings: Settings, job: Job) -> None:
@@ -85,104 +92,115 @@ class Work:
 
     @functools.cached_property
     def sound(self) -> Audio | None:
-        return open_audio(self.entry.audio, self.settings.reading.channel) if self.entry.audio else None
+        return open_audio(self.entry.audio, self.job.reading.channel) if self.entry.audio else None
+
+    def _sound_of(self, analysis: Analysis) -> Audio | None:
+        return replace(self.sound, channel=analysis.channel) if self.sound else None
+
+    def _build(self, *, is_measured: bool, labels: Labels | ByChannel | None) -> Analysis:
+        settings, reading = self.settings, self.job.reading
+        if is_measured:
+            source: Model | Epg = measured_epg(self.entry, reading, self.sound)
+        else:
+            source = _model(tuple(settings.models), settings.model_name)
+        table_options = settings.outputs.table
+        return build(self.sound, source, labels, mirror=reading.mirror, options=table_options, ceiling=self.job.ceiling)
 
     @functools.cached_property
-    def model(self) -> Model:
-        return _model(tuple(self.settings.models), self.settings.model_name)
-
-    @functools.cached_property
-    def estimated(self) -> Analysis:
-        assert self.sound is not None
-        return build(
-            self.sound,
-            self.model,
-            Tiers.given(self.job.annotation, self.job.alphabet),
-            mirror=self.settings.reading.mirror,
-        )
-
-    @functools.cached_property
-    def heard(self) -> Analysis | None:
-        return build(self.sound, light_hearing()) if self.sound else None
-
-    @functools.cached_property
-    def measured(self) -> Analysis:
-        assert self.entry.epg is not None
-        epg = read_epg(self.entry.epg, self.settings.reading.epg, self.sound.stated_seconds if self.sound else None)
-        return build(self.sound, epg, Tiers.given(self.job.annotation, self.job.alphabet))
-
-    @property
     def analysis(self) -> Analysis:
-        return self.measured if self.settings.is_measured else self.estimated
+        return self._build(is_measured=self.settings.is_measured, labels=self.job.labels)
 
-    def scene(self, usual: tuple[float, float], longest: float) -> Scene:
+    @functools.cached_property
+    def counterpart(self) -> Analysis:
+        """The estimate of a measurement, or the measurement of an estimate."""
+        self.sound = self._sound_of(self.analysis)
+        return self._build(is_measured=not self.settings.is_measured, labels=None)
+
+    def _scene(self, analysis: Analysis, usual: tuple[float, float], longest: float) -> Scene:
         start, end = usual
         if window := self.settings.outputs.window:
-            start, end = max(window[0], extent(self.analysis)[0]), min(window[1], self.analysis.end)
+            start, end = max(window[0], extent(analysis)[0]), min(window[1], analysis.end)
         if not 0 < end - start <= longest:
-            raise PalatoError(f"needs a --window START END of up to {longest:g} s inside its {self.analysis.end:.1f} s")
-        samples = excerpt(self.sound.blocks(), start, end) if self.sound else None
-        return Scene(
-            self.job.label, self.analysis, start, end, samples, self.job.annotation.phones, self.job.annotation.words
-        )
+            raise PalatoError(f"needs a --window START END of up to {longest:g} s inside its {analysis.end:.1f} s")
+        sound = self._sound_of(analysis)
+        title = f"{self.job.title}, channel {analysis.channel}" if self.analysis.other_channels else self.job.title
+        return Scene(title, analysis, start, end, excerpt(sound.blocks(), start, end) if sound else None)
 
-    @functools.cached_property
-    def picture_scene(self) -> Scene:
-        return self.scene(readable_window(self.analysis), 600)
-
-    def write(self, kind: str, figure: str, path: Path) -> None:
-        analysis, job, outputs = self.analysis, self.job, self.settings.outputs
-        if kind == "frames":
-            exports.write_frames(path, analysis, log_odds=outputs.log_odds)
-        elif kind == "description":
-            exports.write_description(
-                path, analysis, job.annotation.phones, job.alphabet.name if job.alphabet else None
-            )
-        elif kind == "textgrid":
-            exports.write_tiers(path, analysis, job.annotation, self.sound.seconds if self.sound else analysis.end)
-        elif kind == "ssff":
-            exports.write_tracks(path, analysis)
-        elif kind in TABLES:
+    def write(self, order: Order, path: Path) -> None:
+        kind, detail, channel = order.result
+        analysis = self.analysis
+        if channel:
+            analysis = replace(next(each for each in analysis.by_channel if each.channel == channel), other_channels=())
+        if kind in _WRITERS:
+            _WRITERS[kind](path, analysis)
+        elif kind == "rows":
             with path.open("w", encoding="ascii", newline="\n") as file:
-                file.writelines(json.dumps(row) + "\n" for row in self._table(kind))
+                file.writelines(json.dumps(line) + "\n" for line in _lines(analysis, detail))
         elif kind == "html":
             from palato.views.page import MOST_SECONDS, page
 
-            text(page(self.scene(extent(analysis), MOST_SECONDS), with_audio=outputs.audio))(path)
+            scene = self._scene(analysis, extent(analysis), MOST_SECONDS)
+            text(page(scene, self._sound_of(analysis) if order.with_sound else None))(path)
         else:
             from palato.views.figures import write_figure
 
-            other = (self.estimated if self.settings.is_measured else self.measured) if figure == "beside" else None
-            write_figure(path, kind, figure, self.picture_scene, other)
-
-    def _table(self, kind: str) -> Iterable[Sequence[Cell]]:
-        """The header, then the rows."""
-        outputs = self.settings.outputs
-        table = PhoneTable(self.analysis, outputs.log_odds)
-        made = table.phones() if kind == "phones" else table.tracks(outputs.tracks)
-        columns = made.columns[1:]
-        metadata = {name: cell for name, cell in self.entry.metadata.items() if name != "speaker"}
-        yield ["file", "speaker", *(f"metadata_{name}" if name in columns else name for name in metadata), *columns]
-        for speaker, *row in made.rows:
-            yield [self.job.label, speaker or self.entry.speaker, *metadata.values(), *row]
+            scene = self._scene(analysis, readable_window(analysis), _LONGEST_PICTURE_SECONDS)
+            write_figure(path, kind, detail, scene, self.counterpart if detail == "beside" else None)
 
     def checks(self) -> EpgChecks:
-        return EpgChecks.of(self.measured.times, self.measured.contacts, self.heard.log_odds if self.heard else None)
+        sound = self._sound_of(self.analysis)
+        heard = build(sound, light_hearing()).log_odds if sound else None
+        return EpgChecks.of(self.analysis.times, self.analysis.contacts, heard)
+
+    def outcome(self) -> Outcome:
+        outcome = Outcome()
+        for each in self.analysis.by_channel:
+            prefix = f"channel {each.channel}: " if self.analysis.other_channels else ""
+            outcome.flags += [prefix + flag for flag in each.flags]
+        for order in self.job.orders:
+            name, write = order.result.name(self.job.stem), functools.partial(self.write, order)
+            try:
+                outcome.drafts.append(draft(self.settings.drafts, name, order.fingerprint, write))
+            except PalatoError:
+                if order.is_asked:
+                    raise
+                outcome.dropped.append(name)
+        if self.settings.is_measured:
+            outcome.checks = self.checks()
+        return outcome
+
+
+_WRITERS = {
+    "frames": stored.write_frames,
+    "description": stored.write_description,
+    "labels": exports.write_labels,
+    "textgrid": exports.write_features,
+    "ssff": exports.write_tracks,
+}
+
+
+def _lines(analysis: Analysis, name: str) -> Iterator[Sequence[Cell]]:
+    """A recording's part of a joint table: the header, then the rows."""
+    if name == "phones":
+        yield table.phone_columns(analysis)
+        yield from table.phone_rows(analysis)
+    elif name == "tracks":
+        yield table.track_columns(analysis)
+        yield from table.track_rows(analysis)
+    else:
+        added = [row for each in analysis.by_channel for row in each.tiers.tables.get(name, ())]
+        own = table.Table.of(check_rows(analysis) if name == CHECKS else added)
+        yield own.columns
+        yield from own.rows
 
 
 def run_jobs(settings: Settings, jobs: Sequence[Job]) -> list[Outcome]:
-    """Bad input ends one job, never the others."""
+    """Whatever ends one job does not end the others."""
     outcomes = []
     for job in jobs:
-        work = Work(settings, job)
         try:
-            with naming(job.entry.path):
-                flags = work.analysis.flags
-                drafts = [
-                    draft(settings.drafts, name, job.fingerprint, functools.partial(work.write, *what))
-                    for name, what in job.wanted.items()
-                ]
-                outcomes.append(Outcome(drafts, flags, work.checks() if settings.is_measured else None))
+            with failure_of(job.entry.path):
+                outcomes.append(_Work(settings, job).outcome())
         except PalatoError as error:
             outcomes.append(Outcome(failure=describe(error)))
     return outcomes

@@ -1,216 +1,253 @@
-"""A batch: find the recordings, work out what is missing, spread the work, and put results in place."""
+"""A batch: bring an output folder up to date with all its inputs, those of earlier runs too.
 
-import functools
-import logging
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+The joint tables are one view of the folder, so a run finds every input's recordings, redoes those whose results are
+missing or stale, and removes the results of those that are gone. Only an input that is out of reach keeps its rows
+unchecked, and a run that could not keep them in step with the rest is refused.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from palato import __version__, progress
-from palato.analysis.exports import DESCRIPTION, FRAMES
-from palato.batch.job import SUFFIXES, Job, Settings, picture_name, run_jobs, table_part
-from palato.batch.joint import write_joint
+from palato import progress
+from palato.batch import consistency, upgrade
+from palato.batch.ceilings import ceilings_of
+from palato.batch.checking import CHECKS, publish_guessed
+from palato.batch.claims import Matcher, cells_of
+from palato.batch.dispatch import dispatch
+from palato.batch.inputs import Input, Source, merge, recall_inputs, remember_inputs, survey
+from palato.batch.job import Outcome, Settings
+from palato.batch.joint import Joiner
+from palato.batch.labelling import Aligning, Given, Labelled, Labelling
+from palato.batch.names import ESTIMATED, MEASURED, present
 from palato.batch.options import MOST_WITH_PICTURES, Outputs
-from palato.corpus.annotation import Annotation, alphabets_of, annotation_of
-from palato.corpus.discovery import Entry, PathLike, Reading, find
-from palato.errors import PalatoError, describe, naming
+from palato.batch.plan import Plan, Planner, kept_annotation, without_own_textgrid
+from palato.batch.report import Report
+from palato.corpus.annotation import Annotation
+from palato.corpus.discovery import PathLike, Reading
+from palato.corpus.listing import counted
+from palato.errors import PalatoError, describe, failure_of
 from palato.formats.files import digest
-from palato.machine import cores
 from palato.model.loading import BUNDLED, load_model, with_speech
 from palato.model.model import Model
 from palato.palate.checks import report_by_speaker
-from palato.publishing import fingerprint_of
-from palato.publishing.ledger import Ledger, open_ledger
-from palato.workers import workers
-
-_JOBS_PER_PROCESS = 4  # Fewer do not repay a process's start.
-_BYTES_PER_TASK, _JOBS_PER_TASK = 2**21, 32
-_log = logging.getLogger("palato")
-
-
-@dataclass
-class Report:
-    """`written` lists the results that this run wrote, and `failures` has a line for each input that it could
-    not use."""
-
-    palate: str
-    done: int = 0
-    unchanged: int = 0
-    written: list[Path] = field(default_factory=list)
-    failures: list[str] = field(default_factory=list)
-
-    def fail(self, line: str) -> None:
-        self.failures.append(line)
-        _log.error("%s", line)
+from palato.publishing.ledger import Claim, Ledger, open_ledger
 
 
 def run_batch(
     inputs: Sequence[PathLike],
     folder: Path,
+    labelling: Labelling | None = None,
     *,
     is_measured: bool = False,
-    models: Sequence[str] = (),
+    models: Sequence[PathLike] = (),
     reading: Reading | None = None,
     outputs: Outputs | None = None,
     scheduler: str | None = None,
+    is_quiet: bool = False,
 ) -> Report:
-    """`palato analyze` or, with `is_measured`, `palato measure`."""
-    reading, outputs = reading or Reading(), outputs or Outputs()
-    uses_model = not is_measured or "beside" in outputs.figures
-    sources = [name if name in BUNDLED else str(Path(name).absolute()) for name in models]
-    model = with_speech(load_model(list(models))) if uses_model else Model(())
-    report = Report("measured" if is_measured else model.palate)
-    if scheduler:  # Its workers have other working folders.
-        inputs = [Path(given).absolute() for given in inputs]
-    found = find(inputs, reading, "epg" if is_measured else "audio")
-    for failure in found.failures:
-        report.fail(failure)
-    if not found.entries:
+    """`palato analyze`, or the command whose `labelling` is given, or with `is_measured`, `palato measure`."""
+    labelling, reading, outputs = labelling or Given(), _with_paths(reading or Reading()), outputs or Outputs()
+    model = None
+    if not is_measured or "beside" in outputs.figures:
+        model = with_speech(load_model(list(models)))
+    report = Report(model.palate if model and not is_measured else MEASURED, is_quiet=is_quiet)
+    named = []
+    for path in map(Path, inputs):
+        try:
+            path.stat()
+            # A cluster's workers have other working folders.
+            named.append(Input.named(path.absolute() if scheduler else path, reading, labelling))
+        except OSError as error:
+            report.fail(f"{path}: no such file or folder" if isinstance(error, FileNotFoundError) else describe(error))
+    if not named:
         return report
     with open_ledger(folder) as ledger:
-        settings = Settings(is_measured, sources, model.name, reading, outputs, ledger.drafts)
-        batch = _Batch(settings, ledger, report, bool(report.palate), found.entries)
-        if jobs := list(batch.jobs()):
-            if not scheduler:
-                model.prepare()
-            batch.run(jobs, scheduler)
-        batch.join([Path(given) for given in inputs])
+        sources = [str(name) if name in BUNDLED else str(Path(name).absolute()) for name in models]
+        settings = Settings(is_measured, sources, model.name if model else "", outputs, ledger.drafts)
+        _Batch(ledger, settings, model, report).run(named, scheduler)
     return report
+
+
+def _with_paths(reading: Reading) -> Reading:
+    """Absolute, so that the same file given from another working folder is the same option."""
+    labels, phone_map = (Path(path).resolve() if path else None for path in (reading.labels, reading.phone_map))
+    return replace(reading, labels=labels, phone_map=phone_map)
 
 
 @dataclass
 class _Batch:
-    settings: Settings
     ledger: Ledger
+    settings: Settings
+    model: Model | None
     report: Report
-    has_palate: bool
-    entries: Sequence[Entry]
-    stems: dict[Path, str] = field(default_factory=dict)
-    failed: set[str] = field(default_factory=set)
 
-    @property
-    def kind(self) -> str:
-        return "measured" if self.settings.is_measured else "estimated"
+    def __post_init__(self) -> None:
+        self.kind = MEASURED if self.settings.is_measured else ESTIMATED
+        # Each of these is by the recording's path.
+        self.sources: dict[Path, Source] = {}
+        self.claims: dict[Path, Claim] = {}
+        self.kept: dict[Path, Annotation] = {}
 
-    def _fail(self, entry: Entry, line: str) -> None:
-        self.report.fail(line)
-        self.failed.add(self.stems.get(entry.path, ""))
+    def run(self, named: Sequence[Input], scheduler: str | None) -> None:
+        ledger, kind, report = self.ledger, self.kind, self.report
+        upgrade.take_over(ledger, kind)
+        earlier = recall_inputs(ledger, kind)
+        found = survey(merge(earlier, named), named, "epg" if self.settings.is_measured else "audio", report)
+        self.sources = {source.entry.path: source for source in found.sources}
+        matcher = Matcher(ledger, kind, found, self._contents())
+        self._agree_with_the_rest(matcher.held)
+        self.claims = matcher.settle(report)
+        labelled = self._label()
+        labellings = list(dict.fromkeys(type(each.labelling) for each in matcher.inputs))
+        self._remember(matcher.inputs, labellings)
+        self._work(self._plan(labelled, cells_of(self.sources, matcher.held)), scheduler)
+        # An input that never gave a result, such as a mistaken one, is not held against later runs.
+        fruitful = [ledger.locate(claim.input) for claim in ledger.claims(kind)]
+        remember_inputs(ledger, kind, _worth_keeping(matcher.inputs, earlier, set(fruitful)))
+        if not self.settings.outputs.audio:
+            consistency.remove_pages_with_sound(ledger, report)
+        Joiner(ledger, kind, report).join(self.settings.outputs, labellings)
+        aligning = [each.labelling for each in matcher.inputs if isinstance(each.labelling, Aligning)]
+        if aligning:
+            publish_guessed(ledger, labelled.guessed, [each.dictionary for each in aligning if each.dictionary], report)
 
-    def jobs(self) -> Iterator[Job]:
-        """A job for each recording that lacks a result. A recording's content names it, whatever its time stamp."""
-        settings, outputs, ready = self.settings, self.settings.outputs, []
-        for entry in progress.counted(self.entries, len(self.entries), "Reading"):
+    def _fail(self, path: Path, line: str, *, is_current: bool = False) -> None:
+        """Unless its rows are current all the same, the recording leaves the joint tables."""
+        self.report.problem(line, is_named=self.sources[path].is_named)
+        if claim := self.claims.pop(path, None):
+            self.ledger.enter(replace(claim, is_current=is_current))
+            if not present(self.ledger, claim):
+                self.ledger.release(claim)
+
+    def _contents(self) -> dict[Path, str]:
+        """A recording's content names it, whatever its time stamp."""
+        contents = {}
+        for path in progress.counted(self.sources, len(self.sources), "Finding"):
             try:
-                with naming(entry.path):
-                    content = digest(entry.path)
-                    self.stems[entry.path] = self.ledger.claim(
-                        self._stems(entry), self.kind, self.ledger.relative(entry.path), content
-                    )
-                    others = [digest(path) for path in (entry.audio, entry.epg) if path and path != entry.path]
-                ready.append((entry, annotation_of(entry, settings.reading), (content, others)))
+                with failure_of(path):
+                    contents[path] = digest(path)
             except PalatoError as error:
-                self._fail(entry, describe(error))
-        alphabets = alphabets_of([(entry, annotation) for entry, annotation, _ in ready], settings.reading)
-        options = (replace(settings.reading, labels=None, phone_map=None), replace(outputs, formats=(), figures=()))
-        if len(self.entries) > MOST_WITH_PICTURES and not outputs.pictures(len(self.entries), ["overview"]):
-            _log.info("No pictures for more than %d recordings, unless you add --format png.", MOST_WITH_PICTURES)
-        for entry, annotation, contents in ready:
-            alphabet, stem = alphabets[entry.root], self.stems[entry.path]
-            # The recording's path below its input, as far as the results' name had to be made longer to tell it apart.
-            label = stem if stem.endswith(entry.relative.name) else stem + entry.relative.name[len(entry.stem) :]
-            labels = (annotation.speech, annotation.tiers, annotation.phones and alphabet)
-            fingerprint = fingerprint_of(
-                __version__, settings.model_name, options, contents, labels, label, entry.speaker, entry.metadata
-            )
-            try:
-                files = self._files(entry, stem, annotation).items()
-                wanted = {name: what for name, what in files if self.ledger.is_needed(name, fingerprint)}
-            except (PalatoError, OSError) as error:
-                self.report.fail(describe(error))
-                continue
-            self.report.unchanged += not wanted
-            if wanted:
-                yield Job(entry, label, annotation, alphabet, fingerprint, wanted)
+                self._fail(path, describe(error))
+        return contents
 
-    def _stems(self, entry: Entry) -> list[str]:
-        """Names for a recording's results, from the plainest to one that nothing else can have."""
-        plain, whole = (entry.relative.parent / entry.stem).as_posix(), entry.relative.as_posix()
-        root, mark = entry.root.resolve().name, fingerprint_of(self.kind, self.ledger.relative(entry.path))[:8]
-        rival = self.ledger.claim_of(plain)
-        is_elsewhere = rival and Path(rival["source"]).parent != Path(self.ledger.relative(entry.path)).parent
-        longer = [f"{root}/{plain}", f"{root}/{whole}"] if root else []
-        return [
-            plain,
-            *([*longer, whole] if is_elsewhere and rival and rival["kind"] == self.kind else [whole, *longer]),
-            f"{whole}-{mark}",
-        ]
-
-    def _files(self, entry: Entry, stem: str, annotation: Annotation) -> dict[str, tuple[str, str]]:
+    def _agree_with_the_rest(self, held: Sequence[Claim]) -> None:
         outputs = self.settings.outputs
-        files = {stem + FRAMES: ("frames", ""), stem + DESCRIPTION: ("description", "")}
-        usual = ["overview", *["sequence", "phones"] * self.settings.is_measured]
-        for figure, kind in outputs.pictures(len(self.entries), usual):
-            if (figure == "overview" or self.has_palate) and (figure != "beside" or (entry.epg and entry.audio)):
-                files[picture_name(stem, figure, kind)] = (kind, figure)
-        kinds = [kind for kind in SUFFIXES if kind in outputs.formats and (kind != "gif" or self.has_palate)]
-        files |= {stem + SUFFIXES[kind]: (kind, "") for kind in kinds}
-        if annotation.phones:
-            files |= {table_part(stem, table): (table, "") for table in ["phones", *["tracks"] * bool(outputs.tracks)]}
-        return files
+        is_whole = not held and all(source.is_named for source in self.sources.values())
+        table = outputs.table | consistency.lasting_options(self.ledger, self.kind, is_whole=is_whole)
+        self.settings = replace(self.settings, outputs=replace(outputs, table=table))
+        consistency.refuse_mixing(self.ledger, held, self.settings)
+        if held:
+            places = sorted({str(self.ledger.locate(claim.input)) for claim in held})
+            self.report.note(counted("Inputs that cannot be reached keep their results and rows", places))
 
-    def run(self, jobs: Sequence[Job], scheduler: str | None) -> None:
+    def _label(self) -> Labelled:
+        """Every recording's labels, read together with those of the others that have the same options."""
+        labelled, groups = Labelled(), defaultdict(list)
+        for path, claim in self.claims.items():
+            source = self.sources[path]
+            try:
+                with failure_of(path):
+                    if annotation := kept_annotation(self.ledger, source, claim, self.report):
+                        self.kept[path] = annotation
+            except PalatoError as error:
+                labelled.failures[path] = describe(error)
+                continue
+            groups[source.rule.labelling, source.rule.reading].append(without_own_textgrid(self.ledger, source, claim))
+        for (labelling, reading), entries in groups.items():
+            labelled.add(labelling.label_all(entries, reading, self.kept))
+        for path, claim in self.claims.items():
+            upgrade.refuse_unknown_options(self.ledger, self.sources[path], claim, labelled.labels.get(path))
+        for path, line in labelled.failures.items():
+            self._fail(path, line)
+        for line in labelled.notes:
+            self.report.note(line)
+        return labelled
+
+    def _remember(self, inputs: Sequence[Input], labellings: Sequence[type[Labelling]]) -> None:
+        """Before any work, so that a run that is killed leaves the next one enough to finish."""
+        remember_inputs(self.ledger, self.kind, inputs)
+        self.ledger.remember(f"{self.kind} table options", asdict(self.settings.outputs.table))
+        tables = {"phones", "tracks", CHECKS, *(name for each in labellings for name in each.tables)}
+        self.ledger.remember("tables", sorted(tables.union(self.ledger.recall("tables", ()))))
+
+    def _plan(self, labelled: Labelled, cells: Mapping[Path, Mapping[str, str]]) -> list[Plan]:
+        """The plans that have work to do."""
+        ledger, settings, plans = self.ledger, self.settings, []
+        named = sum(source.is_named for source in self.sources.values())
+        if named > MOST_WITH_PICTURES and not settings.outputs.pictures(named, ["overview"]):
+            self.report.inform(
+                f"No pictures for more than {MOST_WITH_PICTURES} recordings, unless you add --format png."
+            )
+        planner = Planner(ledger, settings, named, bool(self.report.palate))
+        ceilings = ceilings_of(ledger, self.sources, self.claims, labelled) if settings.outputs.table.acoustics else {}
+        for path, claim in list(self.claims.items()):
+            source = self.sources[path]
+            try:
+                with failure_of(path):
+                    plan = planner.plan(source, claim, labelled.labels[path], ceilings.get(path), path in self.kept)
+                    for name in plan.obsolete:
+                        ledger.remove(name)
+            except PalatoError as error:
+                self._fail(path, describe(error))
+                continue
+            for name in plan.outdated:
+                self.report.note(f"{ledger.folder / name}: is out of date, but stays as you edited it")
+            self.claims[path] = replace(
+                claim,
+                cells=cells[path],
+                channels=plan.channels,
+                made_with=consistency.made_with(settings),
+                is_current=plan.has_current_rows,
+            )
+            ledger.enter(self.claims[path])
+            if plan.job.orders:
+                plans.append(plan)
+            elif source.is_named:
+                self.report.unchanged += 1
+        return plans
+
+    def _work(self, plans: Sequence[Plan], scheduler: str | None) -> None:
+        if not plans:
+            return
+        if others := [plan.job.title for plan in plans if not self.sources[plan.job.entry.path].is_named]:
+            self.report.inform(counted("To keep the folder's tables whole, these of earlier runs are done too", others))
+        if self.model and not scheduler:
+            self.model.prepare()
         checks = []
-        with (
-            workers(scheduler, processes=len(jobs) >= _JOBS_PER_PROCESS * cores()) as pool,
-            progress.bar("Analysing") as report,
-        ):
-            tasks = list(_tasks(jobs, min(_JOBS_PER_TASK, len(jobs) // (8 * pool.count)) if pool.executor else 1))
-            for done, (number, outcomes) in enumerate(pool.map(functools.partial(run_jobs, self.settings), tasks), 1):
-                for job, outcome in zip(tasks[number], outcomes, strict=True):
-                    try:
-                        if outcome.failure:
-                            raise PalatoError(outcome.failure)
-                        self.ledger.commit(outcome.drafts)
-                    except PalatoError as error:
-                        self._fail(job.entry, describe(error))
-                        continue
-                    self.report.done += 1
-                    self.report.written += [
-                        self.ledger.folder / name for name in job.wanted if not name.startswith(".")
-                    ]
-                    for flag in outcome.flags:
-                        _log.warning("%s: %s", job.label, flag)
-                    if outcome.checks:
-                        checks.append((job.entry.speaker, outcome.checks))
-                report(done / len(tasks))
+        for number, outcome in dispatch(self.settings, [plan.job for plan in plans], scheduler):
+            if self._put_in_place(plans[number], outcome) and outcome.checks:
+                checks.append((plans[number].job.entry.speaker, outcome.checks))
         report_by_speaker(checks)
 
-    def join(self, roots: Sequence[Path]) -> None:
-        outputs = self.settings.outputs
-        tables = {
-            "phones": [".csv", *[".xlsx"] * ("xlsx" in outputs.formats)],
-            **({"tracks": [".csv"]} if outputs.tracks else {}),
-        }
-        for table, suffixes in tables.items():
-            try:
-                written = write_joint(self.ledger, self.kind, table, suffixes, roots, self.failed)
-            except PalatoError as error:
-                self.report.fail(describe(error))
-                continue
-            self.report.written += written
-            if not written and (table == "tracks" or suffixes[1:]):
-                _log.warning("No %s table: no recording has phone labels.", table)
+    def _put_in_place(self, plan: Plan, outcome: Outcome) -> bool:
+        ledger, job, path = self.ledger, plan.job, plan.job.entry.path
+        try:
+            if outcome.failure:
+                for name in plan.stale:
+                    ledger.remove(name)
+                raise PalatoError(outcome.failure)
+            ledger.commit(outcome.drafts)
+            for name in outcome.dropped:
+                ledger.remove(name)
+                self.report.note(f"{ledger.folder / name}: was out of date and is removed; ask for it again")
+        except PalatoError as error:
+            self._fail(path, describe(error), is_current=plan.has_current_rows)
+            return False
+        ledger.enter(replace(self.claims[path], is_current=True))
+        self.report.done += 1
+        self.report.written += [ledger.folder / each.name for each in outcome.drafts if not each.name.startswith(".")]
+        for flag in outcome.flags:
+            self.report.note(f"{job.title}: {flag}")
+        return True
 
 
-def _tasks(jobs: Sequence[Job], most: int) -> Iterator[list[Job]]:
-    """Short recordings go to a worker several at a time."""
-    task: list[Job] = []
-    size = 0
-    for job in jobs:
-        task.append(job)
-        size += job.entry.path.stat().st_size
-        if len(task) >= most or size >= _BYTES_PER_TASK:
-            yield task
-            task, size = [], 0
-    if task:
-        yield task
+def _worth_keeping(inputs: Sequence[Input], earlier: Sequence[Input], fruitful: set[Path]) -> list[Input]:
+    """The inputs that have results or lie in one that has, and the folders that once had and are still there."""
+    known = {each.place for each in earlier if each.is_folder}
+    return [
+        each
+        for each in inputs
+        if not fruitful.isdisjoint([each.place, *each.place.parents]) or (each.place in known and each.place.exists())
+    ]

@@ -21,7 +21,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (recordings.analyze, recordings.measure, compare.compare, serve.serve):
+for command in (recordings.analyze, recordings.align, recordings.transcribe):
+    app.command()(command)
+for command in (recordings.measure, compare.compare, serve.serve):
     app.command()(command)
 for command in (models.train, models.evaluate, models.tune, models.info):
     app.command()(command)

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-Command = Callable[..., None]
+Command = Callable[..., Any]
 
 Output = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder for the results.")]
 Corpora = Annotated[
@@ -44,67 +44,94 @@ Tracks = Annotated[
     Option(metavar="POINTS", help="Also write tracks.csv, with this many points for each phone.", show_default=False),
 ]
 Audio = Annotated[bool, Option(help="Whether pages hold the recording.")]
-
-_READING: dict[str, tuple[Any, Any]] = {
-    "labels": (
-        Annotated[Path | None, Option(metavar="DIR", help="A parallel tree of label files, or one MLF or CTM file.")],
-        None,
-    ),
-    "tier": (Annotated[str | None, Option(metavar="NAME", help="The name or number of the phone tier.")], None),
-    "alphabet": (
-        Annotated[str | None, Option(metavar="NAME", help="ipa, x-sampa, arpabet, timit, emodb, mocha or festvox-ru.")],
-        None,
-    ),
-    "phone_map": (Annotated[Path | None, Option(metavar="FILE", help="A table of further labels and features.")], None),
-    "speaker_pattern": (
-        Annotated[str | None, Option(metavar="REGEX", help="Its first group, in a file's name, is the speaker.")],
-        None,
-    ),
-    "channel": (Annotated[int | None, Option(metavar="N", help="The channel with the speech, from 1.")], None),
-    "epg_rate": (
-        Annotated[
-            float | None,
-            Option("--epg-rate", "--rate", metavar="HZ", help="EPG frames a second, in place of the file's times."),
-        ],
-        None,
-    ),
-    "epg_offset": (
-        Annotated[float, Option("--epg-offset", "--offset", metavar="SECONDS", help="Added to the times of the EPG.")],
-        0.0,
-    ),
-    "mirror": (Annotated[bool, Option("--mirror", help="Swap the palate's sides.")], False),
-}
-_WEIGHTS = Annotated[
-    Path | None, Option(metavar="DIR", help="A folder with the speech encoder's weights, for use offline.")
+Acoustics = Annotated[
+    bool, Option("--acoustics", help="Add Praat's spectral moments, intensity, f0 and formants to the phone tables.")
 ]
+JoinStops = Annotated[bool, Option("--join-stops", help="One row for a stop whose closure and release are labelled.")]
+Language = Annotated[
+    str | None,
+    Option(metavar="TAG", help="en-us, en-gb, de and so on, or ipa. Without it, metadata.csv's language counts."),
+]
+Dictionary = Annotated[
+    Path | None, Option(metavar="FILE", help="Words with their phones, which outrank the language's.")
+]
+
+
+def with_options_of(
+    group: Callable[..., Any], parameter: str, without: Sequence[str] = ()
+) -> Callable[[Command], Command]:
+    """Give a command the options of the function `group`, and what that returns for them as its `parameter`."""
+    added = {name: each for name, each in inspect.signature(group).parameters.items() if name not in without}
+
+    def decorate(command: Command) -> Command:
+        own = inspect.signature(command).parameters
+
+        @functools.wraps(command)
+        def wrapper(**values: Any) -> Any:
+            result = group(**{name: values.pop(name) for name in added if name in values})
+            return command(**values, **{parameter: result}) if parameter in own else command(**values)
+
+        parameters = [each for name, each in own.items() if name != parameter] + list(added.values())
+        parameters = [each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in parameters]
+        wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        wrapper.__annotations__ = {each.name: each.annotation for each in parameters}
+        return wrapper
+
+    return decorate
+
+
+def _reading(
+    labels: Annotated[
+        Path | None, Option(metavar="DIR", help="A parallel tree of label files, or one MLF or CTM file.")
+    ] = None,
+    tier: Annotated[
+        str | None, Option(metavar="NAME", help="The name or number of the tier with the phones or the transcript.")
+    ] = None,
+    alphabet: Annotated[
+        str | None, Option(metavar="NAME", help="ipa, x-sampa, arpabet, timit, pinyin or another; see the manual.")
+    ] = None,
+    phone_map: Annotated[Path | None, Option(metavar="FILE", help="A table of further labels and features.")] = None,
+    speaker_pattern: Annotated[
+        str | None, Option(metavar="REGEX", help="Its first group, in a file's name, is the speaker.")
+    ] = None,
+    channel: Annotated[int | None, Option(metavar="N", help="The channel with the speech, from 1.")] = None,
+    epg_rate: Annotated[
+        float | None,
+        Option("--epg-rate", "--rate", metavar="HZ", help="EPG frames a second, in place of the file's times."),
+    ] = None,
+    epg_offset: Annotated[
+        float, Option("--epg-offset", "--offset", metavar="SECONDS", help="Added to the times of the EPG.")
+    ] = 0.0,
+    mirror: Annotated[bool, Option("--mirror", help="Swap the palate's sides.")] = False,
+) -> dict[str, Any]:
+    """The fields of a `Reading`."""
+    return dict(locals())
+
+
+def _use_weights(
+    weights: Annotated[
+        Path | None, Option(metavar="DIR", help="A folder with the speech encoder's weights, for use offline.")
+    ] = None,
+) -> None:
+    if weights:
+        os.environ["PALATO_WEIGHTS"] = str(weights.absolute())
 
 
 def shared_options(command: Command) -> Command:
     """Add `--weights` and, to a command with a `reading` parameter, the options that it receives there as a dict."""
-    own = inspect.signature(command).parameters
-    added = {**(_READING if "reading" in own else {}), "weights": (_WEIGHTS, None)}
-
-    @functools.wraps(command)
-    def wrapper(weights: Path | None, **values: Any) -> None:
-        if weights:
-            os.environ["PALATO_WEIGHTS"] = str(weights.absolute())
-        reading = {name: values.pop(name) for name in _READING if "reading" in own}
-        command(**values, **({"reading": reading} if reading else {}))
-
-    parameters = [parameter for parameter in own.values() if parameter.name != "reading"]
-    parameters += [
-        inspect.Parameter(n, inspect.Parameter.KEYWORD_ONLY, default=d, annotation=a) for n, (a, d) in added.items()
-    ]
-    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return wrapper
+    if "reading" in inspect.signature(command).parameters:
+        command = with_options_of(_reading, "reading")(command)
+    return with_options_of(_use_weights, "weights")(command)
 
 
 def show_written(paths: Sequence[Path], most: int = 8) -> None:
-    for path in (
-        paths if len(paths) <= most else [*paths[: most - 2], f"and {len(paths) - most + 1} more, then", paths[-1]]
-    ):
-        print(f"  {path}")
+    """A long list is cut in the middle, as the joint tables come last."""
+    lines = [str(path) for path in paths]
+    if len(lines) > most:
+        half = most // 2
+        lines[half : 1 - half] = [f"and {len(lines) - most + 1} more, then"]
+    for line in lines:
+        print(f"  {line}")
 
 
 def exit_if(failures: Sequence[object]) -> None:

@@ -1,27 +1,24 @@
-"""What other programs read: the phone table, TextGrids, SSFF, spreadsheets, pictures and comparisons."""
+"""What other programs read: the phone table, TextGrids, SSFF, spreadsheets and pictures."""
 
-import io
-import shutil
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import parselmouth
 import pytest
-from conftest import write_labels, write_sound
-from hypothesis import given
-from hypothesis import strategies as st
-from hypothesis.extra.numpy import arrays
+from conftest import LIGHT, needs_program, write_labels, write_sound
 from parselmouth.praat import call
 from PIL import Image
 
-from palato.formats.labels import read_labels
+import palato
+from palato import acoustics
+from palato.formats.labels import Interval, Tier, read_labels
+from palato.formats.labels.textgrid import write_textgrid
 from palato.formats.ssff import parse_ssff
-from palato.formats.tables import write_numbers
 from palato.phones.features import FEATURES
 
-LIGHT = ("--model", "light")
 ODD = ["<script>", "=1+1", '"', "NA", "@U", "{", "=\\", "@", "a;=b", "+SUM(A1)", "$x$"]
 
 
@@ -51,7 +48,8 @@ def test_the_phone_table(cli, study):
         == wanted
     )
     assert table.loc["s", "strident_mean"] == pytest.approx(frames["strident"][278:298].mean(), abs=1e-3)
-    assert table.loc["s", "cog_mid"] == pytest.approx(frames["cog"][287], abs=1e-3)
+    assert table.loc["s", "strident_mid"] == pytest.approx(frames["strident"][287], abs=1e-3)
+    assert table.loc["s", ["heard", "labels"]].tolist() == ["s", "given"]
     assert table.loc["t", "vot_mean"] == pytest.approx(frames["vot"][305], abs=1e-3)
     assert table.loc["s", "strident_log_odds_mean"] > 2
     assert np.isnan([table.loc["ɛ", "vot_mean"], table.loc["s", "round_mid"], table.loc["a", "voiced_mean"]]).all()
@@ -62,6 +60,11 @@ def test_the_phone_table(cli, study):
 
 def test_textgrid_and_ssff(cli, study):
     cli("analyze", "in", *LIGHT, "--format", "textgrid", "--format", "ssff")
+    grid = parselmouth.read("out/anna/a.features.TextGrid")
+    names = [call(grid, "Get tier name", number + 1) for number in range(call(grid, "Get number of tiers"))]
+    strident = names.index("strident") + 1
+    assert call(grid, "Get label of interval", strident, call(grid, "Get interval at time", strident, 2.9)) == "+"
+    assert call(grid, "Get label of point", 3, 1) == 'say "hi"'
     theirs, ours = read_labels(Path("in/anna/a.TextGrid")), read_labels(Path("out/anna/a.features.TextGrid"))
     assert ours[:3] == theirs
     tiers = {tier.name: tier.intervals for tier in ours[3:]}
@@ -72,8 +75,8 @@ def test_textgrid_and_ssff(cli, study):
 
     assert [at("strident", 2.9), at("voiced", 2.9), at("vot", 3.02), at("voiced", 0.05)] == ["+", "-", "", ""]
     tracks, frames = parse_ssff(Path("out/anna/a.tracks.ssff").read_bytes()), pd.read_csv("out/anna/a.frames.csv")
-    assert (tracks.rate, tracks.start, tracks.columns["epg_estimated"].shape) == (100, 0.005, (530, 8))
-    assert np.allclose(tracks.columns["nasal"][:, 0], frames["nasal"], atol=1.1e-3)
+    assert (tracks.rate, tracks.start, tracks.columns["epg_estimated"].shape) == (200, 0, (1061, 8))
+    assert np.allclose(tracks.columns["nasal"][1::2, 0], frames["nasal"], atol=1.1e-3)
 
 
 @pytest.fixture
@@ -95,8 +98,8 @@ def test_users_text_stays_text(odd):
     assert Path("out/=cmd().html").read_text(encoding="utf-8").count("<script>") == 2
 
 
-@pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
 def test_r_reads_the_labels_unchanged(odd):
+    needs_program("Rscript")
     code = 'd <- read.csv("out/phones.csv", na.strings = ""); stopifnot(is.numeric(d$nasal_mean)); writeLines(d$phone)'
     assert (
         subprocess.run(["Rscript", "-e", code], capture_output=True, text=True, check=True).stdout.splitlines()[
@@ -104,15 +107,6 @@ def test_r_reads_the_labels_unchanged(odd):
         ]
         == odd
     )
-
-
-@given(arrays(np.float32, (4, 3), elements=st.floats(-90, 90, width=32) | st.just(float("nan"))))
-def test_numbers_are_written_to_their_last_decimal(values):
-    write_numbers(file := io.BytesIO(), np.array([0, 0.005, 35_999.995, -0.1]), (values, 3), (values, 6))
-    read = pd.read_csv(io.BytesIO(file.getvalue()), header=None).to_numpy()
-    assert read[:, 0].tolist() == [0, 0.005, 35_999.995, -0.1]
-    assert np.allclose(read[:, 1:4], values, atol=5.1e-4, rtol=0, equal_nan=True)
-    assert np.allclose(read[:, 4:], values, atol=5.1e-7, rtol=0, equal_nan=True)
 
 
 def test_every_picture_of_measured_epg(cli, corpus):
@@ -138,35 +132,6 @@ def test_every_picture_of_measured_epg(cli, corpus):
     assert pd.read_csv("out/phones.csv").set_index("phone").loc["m", "velar_mid"] == 0.5
 
 
-def comparison():
-    (path,) = Path("cmp").glob("*.csv")
-    table, sheet = pd.read_csv(path).set_index("measure"), path.with_suffix(".html").read_text(encoding="utf-8")
-    shutil.rmtree("cmp")
-    return table, sheet
-
-
-def test_compare_phones_from_sound_and_from_results(cli, study):
-    cli("compare", "s", "ʃ", "--in", "in", *LIGHT, "-o", "cmp")
-    direct, sheet = comparison()
-    assert direct.loc["constriction_row", "b_minus_a"] > 0
-    assert all(part in sheet for part in ("1 token", "not a diagnosis", "holds no recording"))
-    cli("analyze", "in", *LIGHT, "-o", "week1")
-    cli("compare", "week1:s", "week1/anna/a.frames.csv:ʃ", "-o", "cmp")
-    assert np.allclose(comparison()[0]["b_mean"], direct["b_mean"], atol=2e-3, equal_nan=True)
-    assert "its labels are" in cli("compare", "week1", "week1", "--phone", "x", status=1).err
-
-
-def test_compare_counts_tokens_and_refuses_to_mix_models(cli, corpus):
-    cli("compare", corpus / "talker0", corpus / "talker1", "--phone", "s", "--measured", "-o", "cmp")
-    table, sheet = comparison()
-    assert table.loc["alveolar", ["a_tokens", "b_tokens", "a_mean", "a_sd"]].tolist() == [3, 3, round(14 / 22, 4), 0]
-    assert "variability 0.00" in sheet
-    assert (
-        "different models"
-        in cli("compare", corpus / "talker0/take0.epg", corpus / "talker0/take0.wav", *LIGHT, status=1).err
-    )
-
-
 def test_timit_shows_the_known_patterns(cli, data, encoder):
     cli("analyze", data / "timit")
     table = pd.read_csv("out/phones.csv")
@@ -180,3 +145,44 @@ def test_timit_shows_the_known_patterns(cli, data, encoder):
     assert mean("constriction_row_mean", "s") < mean("constriction_row_mean", "sh") - 0.5
     assert mean("velar_mean", "k", "kcl") > mean("velar_mean", "t", "tcl") + 0.15
     assert table["word"].notna().mean() > 0.95
+
+
+def test_stops_have_parts_or_one_row(speech):
+    labels = [(3.8, 3.88, "tcl"), (3.88, 3.92, "t"), (3.92, 4.0, "ax")]
+    apart, joined = (
+        palato.analyze(speech, 16_000, model="light", labels=labels, join_stops=join).phones for join in (False, True)
+    )
+    assert apart["part"].tolist() == ["closure", "release", ""]
+    assert [joined[name].tolist() for name in ("phone", "end", "previous", "part")] == [
+        ["t", "ax"],
+        [3.92, 4.0],
+        ["", "t"],
+        ["", ""],
+    ]
+
+
+def test_acoustics_take_one_ceiling_for_a_speaker(cli, speech, no_pictures):
+    for name, start in {"a": 0, "b": 16_000, "c": 0}.items():
+        write_sound(Path(f"in/{name}.wav"), speech[start:])
+        shift = start / 16_000
+        write_labels(Path(f"in/{name}.tsv"), [(2.8 - shift, 2.98 - shift, "s"), (2.98 - shift, 3.05 - shift, "ɛ")])
+    Path("in/metadata.csv").write_text("file,formant_ceiling\nc,6100\n", encoding="utf-8")
+    cli("analyze", "in", *LIGHT, "--acoustics", "--tracks", "3")
+    table = pd.read_csv("out/phones.csv")
+    assert set(acoustics.COLUMNS) < set(table) and set(acoustics.TRACK_COLUMNS) < set(pd.read_csv("out/tracks.csv"))
+    ceilings = table.groupby("file")["formant_ceiling_hz"].first()
+    assert ceilings["a.wav"] == ceilings["b.wav"] != ceilings["c.wav"] == 6100
+
+
+def test_two_speakers_are_each_measured_on_their_own_channel(cli, speech):
+    first, second = speech.copy(), speech.copy()
+    first[40_000:], second[:40_000] = 0, 0
+    write_sound(Path("in/talk.wav"), np.c_[first, second])
+    tiers = [Tier("Ann - phones", [Interval(0.52, 0.6, "s")]), Tier("Bo - phones", [Interval(2.8, 2.98, "s")])]
+    write_textgrid(Path("in/talk.TextGrid"), tiers, 0, 5.3)
+    cli("analyze", "in", *LIGHT)
+    table = pd.read_csv("out/phones.csv")
+    assert table[["speaker", "channel"]].to_numpy().tolist() == [["Ann", 1], ["Bo", 2]]
+    assert (table["strident_mean"] > 0.5).all()
+    assert pd.read_csv("out/talk.channel1.frames.csv")["speech"][290] < 0.5
+    assert pd.read_csv("out/talk.channel2.frames.csv")["speech"][290] > 0.5

@@ -12,16 +12,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import soxr
-from conftest import COMMAND, python, write_epg, write_labels, write_sound
+from conftest import COMMAND, LIGHT, python, write_epg, write_labels, write_sound
 from PIL import Image
 
 import palato
+from palato.analysis.stored import write_frames
+from palato.batch import job
 from palato.palate.indices import INDICES, indices
 from palato.palate.layout import ELECTRODES
 from palato.phones.features import FEATURES
-
-LIGHT = ("--model", "light")
 
 
 def results(folder, pattern="*.frames.csv"):
@@ -183,13 +182,45 @@ def test_an_interrupted_batch_leaves_whole_results_and_resumes(tmp_path, speech,
     assert len(results(tmp_path / "out", "*.png")) == 6
 
 
-@pytest.mark.parametrize(("rate", "share"), [(16_000, 0.999), (48_000, 0.98)])
-def test_a_stream_gives_the_files_frames_soon_after_their_sound(speech, rate, share):
-    samples, stream, parts = soxr.resample(speech, 16_000, rate) if rate != 16_000 else speech, palato.Stream(rate), []
-    for start in range(0, len(samples), size := rate // 64):
-        parts.append(stream.push(samples[start : start + size]))
-        assert (start + size) / rate - sum(map(len, parts)) / 100 < 0.16
-    streamed = np.vstack([part.log_odds for part in [*parts, stream.finish()]])
-    assert ((streamed > 0) == (palato.analyze(speech, 16_000, model="light").log_odds > 0)).mean() > share
-    with pytest.raises(palato.PalatoError, match="stream with"):
-        palato.Stream(rate, "default")
+def test_an_unforeseen_error_is_one_files_failure(cli, speech, monkeypatch, no_pictures):
+    def write(path, analysis):
+        if analysis.name.endswith("b.wav"):
+            raise ZeroDivisionError("oops")
+        write_frames(path, analysis)
+
+    monkeypatch.setitem(job._WRITERS, "frames", write)
+    for name in "abc":
+        write_sound(Path(f"in/{name}.wav"), speech[8000:16_000])
+    (line,) = cli("analyze", "in", *LIGHT, status=1).err.splitlines()
+    assert "b.wav: an unforeseen error (ZeroDivisionError: oops)" in line
+    assert results("out") == ["a.frames.csv", "c.frames.csv"]
+
+
+@pytest.mark.parametrize("letter", ["x", "ж"])
+def test_the_longest_names_get_shorter_results(cli, speech, letter):
+    stem = letter * (246 // len(letter.encode()))
+    for name in (stem + "1", stem + "2", "z"):
+        write_sound(Path(f"in/{name}.wav"), speech[8000:16_000])
+        write_labels(Path(f"in/{name}.tsv"), [(0.1, 0.2, "s")])
+    assert "3 done" in cli("analyze", "in", *LIGHT, "--format", "textgrid").out
+    assert pd.read_csv("out/phones.csv")["file"].tolist() == sorted([stem + "1.wav", stem + "2.wav", "z.wav"])
+    assert "3 already up to date" in cli("analyze", "in", *LIGHT).out
+
+
+def test_a_bad_file_of_an_earlier_run_does_not_fail_a_later_one(cli, speech, no_pictures):
+    for name in ("one/a.wav", "two/b.wav"):
+        write_sound(Path(name), speech[8000:16_000])
+    Path("one/bad.wav").write_bytes(b"junk")
+    cli("analyze", "one", *LIGHT, status=1)
+    assert "note: " in cli("analyze", "two", *LIGHT).err
+
+
+def test_a_part_keeps_options_of_its_own(cli, speech, no_pictures):
+    write_sound(Path("in/a.wav"), np.c_[speech[:32_000], speech[40_000:72_000]])
+    write_sound(Path("in/b.wav"), speech[:32_000])
+    for name in "ab":
+        write_labels(Path(f"in/{name}.tsv"), [(0.5, 0.6, "s")])
+    assert "--channel" in cli("analyze", "in", *LIGHT, status=1).err
+    cli("analyze", "in/a.wav", *LIGHT, "--channel", "2")
+    cli("analyze", "in/b.wav", *LIGHT)
+    assert pd.read_csv("out/phones.csv")["channel"].fillna(0).tolist() == [2, 0]

@@ -1,0 +1,51 @@
+"""One formant ceiling for all of a speaker's recordings, so that their formants can be compared."""
+
+import functools
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+
+from palato import __version__
+from palato.acoustics import formant_ceiling
+from palato.analysis.tiers import ByChannel
+from palato.batch.inputs import Source
+from palato.batch.labelling import Labelled
+from palato.errors import PalatoError
+from palato.formats.audio import open_audio
+from palato.publishing import fingerprint_of
+from palato.publishing.ledger import Claim, Ledger
+
+_COLUMN = "formant_ceiling"
+_LOWEST_HZ, _HIGHEST_HZ = 3_000, 12_000
+
+
+def stated_ceiling(metadata: Mapping[str, str]) -> float | None:
+    """The ceiling that a recording's metadata gives, if any."""
+    if not (cell := metadata.get(_COLUMN, "").strip()):
+        return None
+    if not (cell.isdecimal() and _LOWEST_HZ <= int(cell) <= _HIGHEST_HZ):
+        raise PalatoError(
+            f"its {_COLUMN} must be a whole number of Hz from {_LOWEST_HZ} to {_HIGHEST_HZ}, not {cell!r}"
+        )
+    return float(cell)
+
+
+def ceilings_of(
+    ledger: Ledger, sources: Mapping[Path, Source], claims: Mapping[Path, Claim], labelled: Labelled
+) -> dict[Path, float]:
+    """By each recording's path. Speakers who have a channel of a recording each get theirs from that channel."""
+    speakers = defaultdict(list)
+    for path in claims:
+        entry = sources[path].entry
+        if entry.audio and not entry.metadata.get(_COLUMN) and not isinstance(labelled.labels[path], ByChannel):
+            speakers[entry.root.resolve(), entry.speaker].append(path)
+    ceilings = {}
+    for paths in speakers.values():
+        paths.sort(key=lambda path: claims[path].content)
+        sounds = [(sources[path].entry.audio, sources[path].rule.reading.channel) for path in paths]
+        identity = [(claims[path].content, channel) for path, (_, channel) in zip(paths, sounds, strict=True)]
+        topic = f"ceiling {fingerprint_of(__version__, identity)}"
+        if ledger.recall(topic) is None:
+            ledger.remember(topic, formant_ceiling([functools.partial(open_audio, *sound) for sound in sounds]))
+        ceilings |= dict.fromkeys(paths, ledger.recall(topic))
+    return ceilings

@@ -1,0 +1,166 @@
+"""Matching the recordings that a run finds with the results in its folder, which may have been renamed or deleted."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from palato.batch.inputs import Input, Source, Survey
+from palato.batch.names import LABELS, for_each, present, stems_for
+from palato.batch.report import Report
+from palato.corpus.listing import counted
+from palato.publishing.ledger import Claim, Ledger
+
+
+@dataclass
+class Matcher:
+    """`contents` has the digest of each recording that can be read, by its path."""
+
+    ledger: Ledger
+    kind: str
+    survey: Survey
+    contents: Mapping[Path, str]
+
+    def __post_init__(self) -> None:
+        ledger = self.ledger
+        self._sources = [source for source in self.survey.sources if source.entry.path in self.contents]
+        by_source = {claim.source: claim for claim in ledger.claims(self.kind)}
+        self._kept: dict[Path, Claim] = {}
+        self._newcomers: dict[str, list[Source]] = defaultdict(list)  # By their content.
+        for source in self._sources:
+            claim = by_source.get(ledger.relative(source.entry.path))
+            if claim and claim.stem in stems_for(source.entry, self.kind, ledger):
+                content, home = self.contents[source.entry.path], ledger.relative(source.home.place)
+                self._kept[source.entry.path] = replace(claim, content=content, input=home)
+            else:
+                self._newcomers[self.contents[source.entry.path]].append(source)
+        stems = {claim.stem for claim in self._kept.values()}
+        self._unfound = [claim for claim in ledger.claims(self.kind) if claim.stem not in stems]
+        self.inputs, self._away = self._follow_renamed_inputs()
+        self.held = [claim for claim in self._unfound if self._is_held(claim)]
+
+    def _follow_renamed_inputs(self) -> tuple[list[Input], set[str]]:
+        """The inputs, with a renamed one in its old place; and the paths of those that are truly away."""
+        inputs, away = list(self.survey.inputs), set()
+        for missing in self.survey.away:
+            successor = self._successor(missing)
+            if successor is None:
+                away.add(self.ledger.relative(missing.place))
+                continue
+            if inputs.index(successor) > inputs.index(missing):
+                inputs.remove(successor)
+                inputs.insert(inputs.index(missing), successor)
+            inputs = [each for each in inputs if not missing.holds(each.place)]
+        return inputs, away
+
+    def _successor(self, missing: Input) -> Input | None:
+        """The input that a missing folder has become: the same folder on disk, or one with half its recordings."""
+        key = self.ledger.relative(missing.place)
+        claims = [claim for claim in self._unfound if claim.input == key]
+        votes: Counter[Input] = Counter()
+        for claim in claims:
+            for source in self._newcomers.get(claim.content, ()):
+                if missing.is_folder and source.home.inode == missing.inode != 0:
+                    return source.home
+            votes.update({source.home for source in self._moved_to(claim) if source.home.is_folder})
+        return next((home for home, count in votes.most_common(1) if 2 * count >= len(claims)), None)
+
+    def _moved_to(self, claim: Claim) -> list[Source]:
+        """New recordings with a claim's content, whose path ends as its own did below its input."""
+        below = claim.source.removeprefix(claim.input + "/") if claim.source != claim.input else Path(claim.source).name
+        candidates = self._newcomers.get(claim.content, ())
+        return [source for source in candidates if source.entry.path.absolute().as_posix().endswith("/" + below)]
+
+    def _is_held(self, claim: Claim) -> bool:
+        """Whether a recording is merely out of reach. Its results then stay, until the user deletes them."""
+        has_frames = all(self.ledger.has(each.name(claim.stem)) for each in for_each(claim.channels, "frames"))
+        source, home = self.ledger.locate(claim.source), self.ledger.locate(claim.input)
+        is_behind_dead_link = not source.is_relative_to(home) and not source.parent.exists()
+        return has_frames and (claim.input in self._away or is_behind_dead_link) and not self._moved_to(claim)
+
+    def settle(self, report: Report) -> dict[Path, Claim]:
+        """Give each recording a claim, by its path, and remove the results of those that have left."""
+        ledger, held = self.ledger, {claim.stem for claim in self.held}
+        found = {ledger.relative(source.entry.path) for source in self._sources}
+        left: dict[str, Claim] = {}
+        for claim in self._unfound:
+            if claim.stem in held:
+                continue
+            if claim.source not in found and _may_exist(ledger.locate(claim.source)) and not self._moved_to(claim):
+                ledger.enter(replace(claim, is_current=False))
+            else:
+                left[claim.stem] = claim
+        earlier = list(left.values())
+        claims = dict(self._kept)
+        for source in self._sources:
+            if source.entry.path not in claims:
+                claims[source.entry.path] = self._new_claim(source, left)
+        self._carry_corrections(earlier, claims)
+        self._retire(list(left.values()), report)
+        return claims
+
+    def _new_claim(self, source: Source, left: dict[str, Claim]) -> Claim:
+        """The first stem that is free, or whose recording has left. Results there serve if their sound is the same."""
+        entry, ledger = source.entry, self.ledger
+        for stem in stems_for(entry, self.kind, ledger):
+            rival = ledger.claim_of(stem)
+            if rival is None or left.pop(rival.stem, None):
+                break
+        claim = replace(
+            rival or Claim(stem, self.kind, is_current=False),
+            source=ledger.relative(entry.path),
+            content=self.contents[entry.path],
+            input=ledger.relative(source.home.place),
+        )
+        ledger.enter(claim)
+        return claim
+
+    def _carry_corrections(self, earlier: Sequence[Claim], claims: Mapping[Path, Claim]) -> None:
+        """A corrected TextGrid follows its recording to a new name."""
+        for old in earlier:
+            name = LABELS.name(old.stem)
+            if not (self.ledger.has(name) and self.ledger.is_taken(name)):
+                continue
+            heirs = [claims[source.entry.path].stem for source in self._newcomers.get(old.content, ())]
+            if not heirs or old.stem in heirs:
+                continue
+            heir = LABELS.name(max(heirs, key=lambda stem: Path(stem).name == Path(old.stem).name))
+            if not self.ledger.is_taken(heir):
+                self.ledger.remove(heir)
+                self.ledger.move(name, heir)
+
+    def _retire(self, claims: Sequence[Claim], report: Report) -> None:
+        edited = []
+        for claim in claims:
+            names = [result.name(claim.stem) for result in present(self.ledger, claim)]
+            edited += [name for name in names if not self.ledger.remove(name)]
+            self.ledger.release(claim)
+        if gone := [claim.stem for claim in claims if claim.is_current and claim.content not in self._newcomers]:
+            report.note(counted("Recordings that are gone, and whose results were removed", gone))
+        if edited:
+            report.note(counted("Files that you edited stay, though their recordings are gone", edited))
+
+
+def cells_of(sources: Mapping[Path, Source], held: Sequence[Claim]) -> dict[Path, dict[str, str]]:
+    """What the joint tables say of each recording. Its `file` is the shortest path that no earlier one has."""
+    taken, cells = {claim.cells.get("file") for claim in held}, {}
+    for path, source in sources.items():
+        entry = source.entry
+        place = entry.root.resolve() / entry.relative
+        lengths = range(len(entry.relative.parts), len(place.parts) + 1)
+        file = next(name for length in lengths if (name := Path(*place.parts[-length:]).as_posix()) not in taken)
+        taken.add(file)
+        cells[path] = {"file": file, "speaker": entry.speaker}
+        cells[path] |= {name: cell for name, cell in entry.metadata.items() if name not in cells[path]}
+    return cells
+
+
+def _may_exist(path: Path) -> bool:
+    try:
+        os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    except OSError:
+        pass
+    return True

@@ -1,0 +1,71 @@
+"""What must hold for a whole output folder: one model, one set of columns, and no sound where none is wanted."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from palato.analysis.options import TableOptions
+from palato.batch.job import Settings
+from palato.batch.joint import table_stem
+from palato.batch.names import ESTIMATED, MEASURED, for_each, rows_of
+from palato.batch.plan import SILENT
+from palato.batch.report import Report
+from palato.corpus.listing import counted
+from palato.errors import PalatoError
+from palato.publishing.ledger import Claim, Ledger
+
+
+def made_with(settings: Settings) -> dict[str, Any]:
+    return {"model": MEASURED if settings.is_measured else settings.model_name, **asdict(settings.outputs.table)}
+
+
+def lasting_options(ledger: Ledger, kind: str, *, is_whole: bool) -> TableOptions:
+    """What a run takes over from the last one.
+
+    That is the tracks, while their table is there; and all columns, unless the run `is_whole` and names every input.
+    """
+    earlier = TableOptions(**ledger.recall(f"{kind} table options", {}))
+    if not ledger.has(table_stem(ledger, kind, "tracks") + ".csv"):
+        earlier = replace(earlier, tracks=0)
+    return TableOptions(tracks=earlier.tracks) if is_whole else earlier
+
+
+def refuse_mixing(ledger: Ledger, held: Sequence[Claim], settings: Settings) -> None:
+    """The rows of recordings that are out of reach cannot be redone, so they must fit those that this run makes."""
+    for claim in held:
+        has_rows = claim.is_current and ledger.has(rows_of("phones").name(claim.stem))
+        if has_rows and (difference := _difference(dict(claim.made_with), made_with(settings))):
+            raise PalatoError(
+                f"{ledger.locate(claim.input)}: cannot be reached, and its rows in {ledger.folder} {difference}; "
+                "plug its drive in, delete its results, or choose another output folder"
+            )
+
+
+def _difference(theirs: dict[str, Any], ours: dict[str, Any]) -> str:
+    if _checksums(theirs["model"]) != _checksums(ours.pop("model")):
+        return f"are from another model, {theirs['model']}"
+    if not ours["tracks"]:
+        del ours["tracks"]
+    options = [f"--{name.replace('_', '-')}" for name, value in ours.items() if theirs[name] != value]
+    return f"differ in {' and '.join(options)}" if options else ""
+
+
+def _checksums(model: str) -> list[str]:
+    """What is left of a model's name when its files are renamed."""
+    return re.findall(r"@([0-9a-f]{8})(?=\+|$)", model)
+
+
+def remove_pages_with_sound(ledger: Ledger, report: Report) -> None:
+    """After --no-audio, the pages that could not be redone without their sound."""
+    removed = []
+    for claim in ledger.claims(ESTIMATED, MEASURED):
+        for name in (page.name(claim.stem) for page in for_each(claim.channels, "html")):
+            if not ledger.has(name) or (ledger.last_fingerprint(name) or "").endswith(SILENT):
+                continue
+            if ledger.remove(name):
+                removed.append(name)
+            else:
+                report.fail(f"{ledger.folder / name}: may hold the recording, but was edited; delete it yourself")
+    if removed:
+        report.note(counted("Pages that held sound and could not be redone now are removed", removed))

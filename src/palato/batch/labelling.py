@@ -1,0 +1,246 @@
+"""Where a batch gets its words and phones. `analyze`, `align`, `transcribe` and `assess` differ in nothing else."""
+
+import functools
+import importlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import ClassVar
+
+from palato import progress
+from palato.analysis.marking import CORRECTED, GIVEN, source_of
+from palato.analysis.sources import Inventory, Transcript
+from palato.analysis.tiers import IPA, ByChannel, Labels, Row, Tiers
+from palato.batch.report import Report
+from palato.corpus.annotation import Annotation, alphabets_of, annotation_of, label_notes, read_phone_map
+from palato.corpus.discovery import Entry, Reading
+from palato.corpus.listing import counted
+from palato.corpus.transcripts import Utterance, transcript_of
+from palato.errors import PalatoError, describe, failure_of
+from palato.formats.audio import open_audio
+from palato.formats.channels import speakers_channels
+from palato.phones.alphabets import Alphabet
+from palato.pronunciation import Lexicon, Word, read_inventory
+from palato.publishing import Writer
+
+AnyLabels = Labels | ByChannel
+
+
+@dataclass
+class Labelled:
+    """Each recording's labels or else its failure, by its path; lines for the user; and the words that were guessed."""
+
+    labels: dict[Path, AnyLabels] = field(default_factory=dict)
+    failures: dict[Path, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    guessed: set[Word] = field(default_factory=set)
+
+    def add(self, other: "Labelled") -> None:
+        self.labels |= other.labels
+        self.failures |= other.failures
+        self.notes += other.notes
+        self.guessed |= other.guessed
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """A command's source of labels. The output folder remembers its fields, which are text, paths or None.
+
+    Class attributes:
+        command: The command's name.
+        writes_textgrid: Whether palato places the labels, and so writes them.
+        tables: The names of the rows that its `Tiers` add to the folder.
+    """
+
+    command: ClassVar[str]
+    writes_textgrid: ClassVar[bool] = True
+    tables: ClassVar[tuple[str, ...]] = ()
+
+    def check(self, reading: Reading) -> None:
+        """Refuse, once for all recordings, options that cannot work."""
+
+    def labels(self, entry: Entry, reading: Reading, kept: Tiers | None) -> AnyLabels:
+        """One recording's labels. `kept` are those of its TextGrid in the output folder, if the user edited that."""
+        raise NotImplementedError
+
+    @classmethod
+    def joint(
+        cls, rows: Mapping[str, list[Row]], folder: Path, recordings: Mapping[str, Path], report: Report
+    ) -> Mapping[str, Writer]:
+        """The command's own joint files by name, from the rows of all the folder's recordings in each of `tables`.
+
+        `recordings` has the path of each row's `file`.
+        """
+        return {}
+
+    def label_all(self, entries: Sequence[Entry], reading: Reading, kept: Mapping[Path, Annotation]) -> Labelled:
+        found = Labelled()
+        for entry in progress.counted(entries, len(entries), "Reading"):
+            try:
+                with failure_of(entry.path):
+                    found.labels[entry.path] = self._labels(entry, reading, kept.get(entry.path))
+            except PalatoError as error:
+                found.failures[entry.path] = describe(error)
+        return found
+
+    def _labels(self, entry: Entry, reading: Reading, kept: Annotation | None) -> AnyLabels:
+        if entry.copy_of:  # Its phones would count twice.
+            return Tiers()
+        if kept is None:
+            return self.labels(entry, reading, None)
+        return ByChannel.of(kept, lambda own: self.labels(entry, reading, kept_tiers(own)))
+
+
+def kept_tiers(annotation: Annotation) -> Tiers:
+    """The labels of a TextGrid that palato wrote. If it has lost the tier that says so, it was corrected."""
+    tiers = Tiers.given(annotation, IPA)
+    return replace(tiers, source=CORRECTED) if tiers.source == GIVEN else tiers
+
+
+@dataclass(frozen=True)
+class Given(Labelling):
+    """The user's label files or, for a recording without any, the TextGrid that palato placed in the folder."""
+
+    command = "analyze"
+    writes_textgrid = False
+
+    def label_all(self, entries: Sequence[Entry], reading: Reading, kept: Mapping[Path, Annotation]) -> Labelled:
+        found, annotated = Labelled(), []
+        for entry in progress.counted(entries, len(entries), "Reading"):
+            try:
+                with failure_of(entry.path):
+                    annotation = annotation_of(entry, reading)
+            except PalatoError as error:
+                found.failures[entry.path] = describe(error)
+                continue
+            if entry.path in kept and not annotation.phones:
+                found.labels[entry.path] = ByChannel.of(kept[entry.path], kept_tiers)
+            else:
+                annotated.append((entry, annotation))
+        # palato's own TextGrids are in IPA, so they have no say in the alphabet of the others.
+        theirs = [(entry, annotation) for entry, annotation in annotated if source_of(annotation.tiers) == GIVEN]
+        ipa = Alphabet("ipa", read_phone_map(reading))
+        alphabets = dict.fromkeys((entry.root for entry in entries), ipa) | alphabets_of(theirs, reading)
+        for entry, annotation in annotated:
+            tiers = functools.partial(Tiers.given, alphabet=alphabets[entry.root])
+            found.labels[entry.path] = ByChannel.of(annotation, tiers)
+        found.notes += label_notes(annotated, alphabets)
+        if reading.labels and annotated and not any(annotation.file for _, annotation in annotated):
+            found.notes.append(counted("Recordings that --labels has nothing for", [e.path for e, _ in annotated]))
+        return found
+
+
+@dataclass(frozen=True)
+class _Decoding(Labelling):
+    """Without a `language`, that of the recording's metadata counts."""
+
+    language: str | None = None
+    dictionary: Path | None = None
+
+    def check(self, reading: Reading) -> None:
+        self._lexicon(self.language, reading.alphabet)
+
+    def lexicon(self, entry: Entry, reading: Reading | None = None) -> Lexicon:
+        return self._lexicon(self.language or entry.metadata.get("language"), reading.alphabet if reading else None)
+
+    def _lexicon(self, language: str | None, alphabet: str | None) -> Lexicon:
+        if (language, alphabet) not in self._lexicons:
+            self._lexicons[language, alphabet] = Lexicon(language, self.dictionary, alphabet)
+        return self._lexicons[language, alphabet]
+
+    @functools.cached_property
+    def _lexicons(self) -> dict[tuple[str | None, str | None], Lexicon]:
+        return {}
+
+
+@dataclass(frozen=True)
+class Aligning(_Decoding):
+    """Each recording's transcript, placed in time."""
+
+    command = "align"
+
+    def utterances(self, entry: Entry, reading: Reading) -> Sequence[Utterance]:
+        transcript = transcript_of(entry, reading)
+        if transcript is None:
+            raise PalatoError(
+                f"has no transcript; put its words in {entry.stem[:60]}.txt beside it, or in a text column of "
+                "metadata.csv, or use `palato transcribe`"
+            )
+        if transcript.unused_tiers:
+            self._unused_tiers.update(dict.fromkeys(transcript.unused_tiers))
+        return transcript.utterances
+
+    @functools.cached_property
+    def _unused_tiers(self) -> dict[str, None]:
+        return {}
+
+    def labels(self, entry: Entry, reading: Reading, kept: Tiers | None) -> AnyLabels:
+        if kept:
+            return kept
+        utterances, lexicon = self.utterances(entry, reading), self.lexicon(entry, reading)
+        by_channel = _by_channel(utterances, entry)
+        if not by_channel:
+            return Transcript.of(utterances, lexicon)
+        if reading.channel:
+            return Transcript.of(by_channel.get(reading.channel, ()), lexicon)
+        return ByChannel({channel: Transcript.of(own, lexicon) for channel, own in by_channel.items()})
+
+    def words_of(self, labels: AnyLabels) -> Sequence[Word]:
+        """The words in what `labels` gave, with their pronunciations."""
+        if isinstance(labels, ByChannel):
+            return [word for own in labels.labels.values() for word in self.words_of(own)]
+        return labels.words if isinstance(labels, Transcript) else ()
+
+    def label_all(self, entries: Sequence[Entry], reading: Reading, kept: Mapping[Path, Annotation]) -> Labelled:
+        found = super().label_all(entries, reading, kept)
+        for labels in found.labels.values():
+            found.guessed.update(word for word in self.words_of(labels) if word.is_guessed)
+        if self._unused_tiers:
+            found.notes.append(counted("Tiers that were not taken for speech", list(self._unused_tiers)))
+        return found
+
+
+def _by_channel(utterances: Sequence[Utterance], entry: Entry) -> dict[int, list[Utterance]]:
+    """The utterances on each channel, from 1, if their speakers have a channel each."""
+    speakers = list(dict.fromkeys(each.speaker for each in utterances))
+    if len(speakers) < 2 or (sound := open_audio(entry.path)).channels < 2:
+        return {}
+    turns = [
+        [(each.start or 0.0, each.end or sound.stated_seconds) for each in utterances if each.speaker == speaker]
+        for speaker in speakers
+    ]
+    found: dict[int, list[Utterance]] = {}
+    if channels := speakers_channels(sound.all_channels(), sound.rate, turns):
+        for utterance in utterances:
+            found.setdefault(1 + channels[speakers.index(utterance.speaker)], []).append(utterance)
+    return dict(sorted(found.items()))
+
+
+@dataclass(frozen=True)
+class Recognising(_Decoding):
+    """Phones from the sound alone: those of the `inventory` file, else the language's, else a broad choice."""
+
+    command = "transcribe"
+    inventory: Path | None = None
+
+    def check(self, reading: Reading) -> None:
+        super().check(reading)
+        if self.inventory:
+            read_inventory(self.inventory, reading.alphabet)
+
+    def labels(self, entry: Entry, reading: Reading, kept: Tiers | None) -> AnyLabels:
+        if kept:
+            return kept
+        if self.inventory:
+            return Inventory(read_inventory(self.inventory, reading.alphabet))
+        return Inventory.of(self.lexicon(entry, reading))
+
+
+def labelling_of(command: str) -> type[Labelling]:
+    """The source of labels of `analyze`, `align`, `transcribe` or `assess`."""
+    if command == "assess":  # It builds on this module, and brings its sheets with it.
+        return importlib.import_module("palato.batch.assessing").Assessing
+    for labelling in (Given, Aligning, Recognising):
+        if labelling.command == command:
+            return labelling
+    raise PalatoError(f"no command that writes a folder is named {command!r}")

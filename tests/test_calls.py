@@ -1,0 +1,72 @@
+"""The Python calls give what the commands give, and their documented examples run."""
+
+import doctest
+import json
+import pickle
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import LIGHT, write_labels, write_sound
+
+import palato
+
+LABELS = [(2.78, 2.98, "s"), (2.98, 3.05, "ɛ")]
+
+
+@pytest.mark.parametrize("name", ["Analysis", "align", "analyze", "measure", "run", "transcribe"])
+def test_a_docstrings_example(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    example = doctest.DocTestParser().get_doctest(getattr(palato, name).__doc__, {}, name, None, 0)
+    failed, attempted = doctest.DocTestRunner().run(example)
+    assert attempted and not failed
+
+
+def test_every_way_of_giving_labels_has_the_commands_rows(cli, speech, no_pictures):
+    path, labels = write_sound(Path("in/a.wav"), speech), write_labels(Path("in/a.tsv"), LABELS)
+    cli("analyze", "in", *LIGHT, "--log-odds", "--tracks", "3")
+    options = {"model": "light", "log_odds": True, "tracks": 3}
+    results = [palato.analyze(path, labels=given, **options) for given in (True, labels, "in", LABELS)]
+    results += [palato.analyze(speech, 16_000, labels=labels, **options), *palato.analyze("in", **options)]
+    for name in ("phones", "tracks"):
+        expected = pd.read_csv(f"out/{name}.csv").drop(columns=["file", "speaker"])
+        for result in results:
+            table = getattr(result, name).to_pandas().drop(columns="speaker")
+            numbers = expected.select_dtypes("number").dropna(axis=1, how="all")
+            assert list(table) == list(expected) and table["phone"].tolist() == expected["phone"].tolist()
+            assert np.allclose(table[list(numbers)], numbers, equal_nan=True)
+
+
+def test_many_files_or_arrays(speech, tmp_path, caplog):
+    clips = [speech[:16_000], speech[:24_000]]
+    paths = [write_sound(tmp_path / f"{number}.wav", clip) for number, clip in enumerate(clips)]
+    assert [len(each) for each in palato.analyze(clips, 16_000, model="light")] == [100, 150]
+    assert [each.name for each in palato.analyze(paths, model="light")] == list(map(str, paths))
+    assert len(palato.analyze(clips[0].tolist(), 16_000, model="light")) == 100
+    (tmp_path / "bad.wav").write_bytes(b"junk")
+    assert len(palato.analyze(tmp_path, model="light")) == 2
+    with pytest.raises(palato.PalatoError, match=r"bad\.wav"):
+        palato.analyze([*paths, tmp_path / "bad.wav"], model="light")
+
+
+@pytest.mark.parametrize("labels", [[(1, 0, "s")], [("a", "b")], "no such file.tsv", True])
+def test_bad_labels_are_refused(speech, labels):
+    with pytest.raises(palato.PalatoError):
+        palato.analyze(speech[:8000], 16_000, model="light", labels=labels)
+
+
+def test_parts_and_columns_are_the_same_numbers(speech):
+    result = pickle.loads(pickle.dumps(palato.analyze(speech, 16_000, model="light", labels=LABELS)))
+    assert np.array_equal(result.features.probabilities[:, result.features.names.index("nasal")], result["nasal"])
+    assert np.allclose(1 / (1 + np.exp(-result["nasal_log_odds"])), result["nasal"], atol=1e-6)
+    assert np.array_equal(result.electrodes["e7"] > 0.5, result.contacts[:, 6])
+    assert json.dumps(result.palate) == '"estimated typical"'
+
+
+def test_a_head_of_a_new_kind_is_kept(speech):
+    light = palato.load_model("light")
+    extra = replace(light.head("speech"), task="breath", targets=("breath",))
+    result = palato.analyze(speech, 16_000, model=palato.Model((*light.heads, extra)))
+    assert np.array_equal(result["breath"], result["speech"]) and "breath" in result.columns
