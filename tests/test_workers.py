@@ -1,6 +1,7 @@
 """A real Dask scheduler with two worker processes on loopback gives the local results."""
 
 import os
+import subprocess
 import threading
 import time
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
+from conftest import COMMAND, LIGHT
 from distributed import Client, LocalCluster
 
 import palato
@@ -54,3 +56,16 @@ def test_train_and_tune_agree(client, corpus, speech):
     assert np.abs(here - there).max() < 0.05
     here, there = (palato.tune(corpus, "epg", every=12, scheduler=own) for own in schedulers)
     assert np.array_equal(here.fine.accuracy, there.fine.accuracy)
+
+
+def test_a_lost_scheduler_gets_one_line(corpus, tmp_path):
+    options = {"n_workers": 1, "processes": False, "protocol": "tcp", "host": "127.0.0.1", "silence_logs": 50}
+    with LocalCluster(threads_per_worker=1, dashboard_address="127.0.0.1:0", **options) as cluster:
+        command = [*COMMAND, "analyze", corpus, *LIGHT, "--scheduler", cluster.scheduler_address]
+        environment = os.environ | {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "3s"}
+        process = subprocess.Popen(command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE, text=True)
+        while not list(tmp_path.rglob("*.frames.csv")) and process.poll() is None:
+            time.sleep(0.01)
+    errors = [line for line in process.communicate(timeout=60)[1].splitlines() if not line.startswith("note")]
+    assert process.returncode == 1
+    assert ["scheduler was lost" in line for line in errors] == [True], errors

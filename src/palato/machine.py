@@ -18,6 +18,8 @@ _CGROUP_MEMORY = (
     ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory.current"),
     ("/sys/fs/cgroup/memory/memory.limit_in_bytes", "/sys/fs/cgroup/memory/memory.usage_in_bytes"),
 )
+# Waits go in steps of this length, as Windows does not interrupt an endless one for Ctrl-C.
+INTERRUPTIBLE_SECONDS = 0.2
 _thread = threading.local()
 
 
@@ -114,10 +116,9 @@ def threaded(job: Callable[[T], R], items: Iterable[T], *, ahead: int = 4) -> It
 
 
 def _result(future: Future[R]) -> R:
-    """Wait in short steps, as Windows does not interrupt an endless wait for Ctrl-C."""
     while not future.done():
         with suppress(TimeoutError):
-            future.exception(timeout=0.2)
+            future.exception(timeout=INTERRUPTIBLE_SECONDS)
     return future.result()
 
 

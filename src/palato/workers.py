@@ -6,7 +6,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
@@ -14,10 +14,12 @@ from typing import TypeVar
 
 from palato import progress
 from palato.errors import PalatoError
-from palato.machine import cores
+from palato.machine import INTERRUPTIBLE_SECONDS, cores
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_UNDER_WAY_PER_WORKER = 3  # Enough that none waits for its next item.
 
 
 @dataclass(frozen=True)
@@ -36,11 +38,11 @@ class Workers:
         running: dict[Future[R], int] = {}
         try:
             while True:
-                for number, item in islice(numbered, 3 * self.count - len(running)):
+                for number, item in islice(numbered, _UNDER_WAY_PER_WORKER * self.count - len(running)):
                     running[self.executor.submit(job, item)] = number
                 if not running:
                     return
-                for future in wait(running, timeout=0.2, return_when=FIRST_COMPLETED).done:
+                for future in wait(running, timeout=INTERRUPTIBLE_SECONDS, return_when=FIRST_COMPLETED).done:
                     yield running.pop(future), _result(future)
         finally:
             for future in running:
@@ -94,6 +96,19 @@ def workers(scheduler: str | None = None, *, processes: bool = False) -> Iterato
 
 
 @contextmanager
+def _quiet(*names: str) -> Iterator[None]:
+    """Silence libraries that log a traceback for each attempt to reconnect."""
+    levels = {logger: logger.level for logger in map(logging.getLogger, names)}
+    for logger in levels:
+        logger.setLevel(logging.CRITICAL + 1)
+    try:
+        yield
+    finally:
+        for logger, level in levels.items():
+            logger.setLevel(level)
+
+
+@contextmanager
 def _cluster(address: str) -> Iterator[Workers]:
     try:
         from distributed import Client
@@ -103,9 +118,14 @@ def _cluster(address: str) -> Iterator[Workers]:
         client = Client(address, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise PalatoError(f"{address}: cannot reach a Dask scheduler there ({error})") from error
-    with client:
+    with _quiet("distributed", "distributed.client", "tornado"), client:
         if not client.nthreads():
             logging.getLogger("palato").info("Waiting for a worker to join %s.", address)
             client.wait_for_workers(1)
         executor = client.get_executor(pure=False)
-        yield Workers(executor, len(client.nthreads()))
+        try:
+            yield Workers(executor, len(client.nthreads()))
+        except Exception as error:
+            if client.status == "running" and not isinstance(error, CancelledError):
+                raise
+            raise PalatoError(f"{address}: the Dask scheduler was lost; run the command again to go on") from error

@@ -20,6 +20,8 @@ _NOISY_DB = 15
 _LOUD_SPEECH_PERCENTILE, _BACKGROUND_PERCENTILE = 90, 5
 _LOUD_WITHIN_DB = 10
 _UNFAMILIAR_SHARE = 0.3
+_HELD_SPEECH_SHARE = 0.95
+_HELD_SPREAD = 0.1  # The mean distance of the features' probabilities from their medians.
 
 
 class Meter:
@@ -65,9 +67,17 @@ def _hearing_flags(analysis: Analysis, levels: np.ndarray) -> Iterator[str]:
         return
     loud_speech = np.percentile(levels[is_speech], _LOUD_SPEECH_PERCENTILE)
     clearance = loud_speech - np.percentile(levels[is_sounding], _BACKGROUND_PERCENTILE)
-    if clearance < _NOISY_DB:
+    if clearance < _NOISY_DB and not _is_held(analysis):
         yield f"very noisy: the speech is only about {max(clearance, 0):.0f} dB above the background"
     is_loud = levels > loud_speech - _LOUD_WITHIN_DB
     odd = (analysis.is_unfamiliar | ~is_speech)[is_loud].mean()
     if odd > _UNFAMILIAR_SHARE:
         yield f"unfamiliar: {odd:.0%} of the loud frames are unlike the training speech, as music or noise is"
+
+
+def _is_held(analysis: Analysis) -> bool:
+    """Whether one sound lasts throughout. Its quietest part is then that sound, and no background."""
+    if analysis.is_speech.mean() < _HELD_SPEECH_SHARE or not analysis.features:
+        return False
+    shares = analysis.features.probabilities
+    return bool(np.abs(shares - np.median(shares, axis=0)).mean() < _HELD_SPREAD)
