@@ -20,7 +20,7 @@ _NOISY_DB = 15
 _LOUD_SPEECH_PERCENTILE, _BACKGROUND_PERCENTILE = 90, 5
 _LOUD_WITHIN_DB = 10
 _UNFAMILIAR_SHARE = 0.3
-_HELD_SPEECH_SHARE = 0.95
+_HELD_SPEECH_SHARE = 0.5
 _HELD_SPREAD = 0.1  # The mean distance of the features' probabilities from their medians.
 
 
