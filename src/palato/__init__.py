@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from palato.model.recipe import Recipe, load_recipe
     from palato.training import train
     from palato.tuning import tune
+    from palato.views.text import info
 
 __version__ = "0.2.0"
 SAMPLE = Path(__file__).parent / "data" / "sample.flac"
@@ -33,6 +34,7 @@ __all__ = [
     "assess",
     "compare",
     "evaluate",
+    "info",
     "load_model",
     "load_recipe",
     "measure",
@@ -57,6 +59,7 @@ _HOMES = {
     "experiments": ("reproduce",),
     "training": ("train",),
     "tuning": ("tune",),
+    "views.text": ("info",),
 }
 
 

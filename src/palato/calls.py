@@ -261,7 +261,7 @@ def run(command: str, inputs: PathLike | Sequence[PathLike], output: PathLike = 
     model, scheduler = options.pop("model", ()), options.pop("scheduler", None)
     table, reading = TableOptions(**_taken(options, TableOptions)), Reading(**_taken(options, Reading))
     return run_batch(
-        [inputs] if _is_path(inputs) else inputs,
+        [inputs] if isinstance(inputs, str | os.PathLike) else inputs,
         Path(output),
         kind(**(own | paths)),
         is_measured=command == "measure",
@@ -346,7 +346,7 @@ class _Call:
         return cls(None if model is None else with_speech(load_model(model)), rate, Reading(**options), table)
 
     def sound(self, source: Source) -> Audio:
-        if _is_path(source):
+        if isinstance(source, str | os.PathLike):
             return open_audio(Path(source), self.reading.channel)
         if self.rate is None:
             raise PalatoError("samples need their rate, as in rate=16000")

@@ -8,8 +8,9 @@ import pytest
 from palato.analysis import Analysis
 from palato.analysis.parts import Part
 from palato.analysis.summary import summarise
-from palato.analysis.tiers import IPA
+from palato.analysis.tiers import IPA, Tiers
 from palato.formats.labels import Interval
+from palato.phones.alphabets import Alphabet, PhoneMap
 from palato.timebase import frame_times
 
 SQUARES = np.arange(1, 21) ** 2 / 1000
@@ -44,3 +45,14 @@ def test_the_label_says_which_features_apply():
 def test_only_a_stop_may_be_silent():
     silent = replace(RISING, speech=Part(("speech",), -SPEECH.log_odds))
     assert [summary(0, 0.1, label, silent).is_measurable for label in "ts"] == [True, False]
+
+
+def test_a_feature_of_ones_own_applies_where_the_model_or_the_map_defines_it():
+    own = replace(RISING, features=Part(("ejective", "round"), FEATURES.log_odds))
+    by_model = replace(own, conditions={"ejective": "-continuant -sonorant"})
+    assert [np.isnan(summary(0, 0.1, label, by_model).mean[0]) for label in "ta"] == [False, True]
+    phone_map = PhoneMap.from_records([(2, {"label": "t", "ejective": "-"}), (3, {"label": "s", "round": "-"})])
+    alphabet = Alphabet("ipa", phone_map)
+    by_map = replace(own, tiers=Tiers(alphabet=alphabet))
+    blank = [np.isnan(summarise(by_map, Interval(0, 0.1, label), alphabet.phone(label)).mean) for label in "ts"]
+    assert np.array(blank).tolist() == [[False, True], [True, False]]

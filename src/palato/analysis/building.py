@@ -17,6 +17,7 @@ from palato.analysis.tiers import ByChannel, Labels
 from palato.decoding import Spectrograph
 from palato.formats.audio import Audio
 from palato.formats.epg import Epg
+from palato.formats.labels import Interval
 from palato.model.loading import light_hearing
 from palato.model.model import Model
 from palato.palate.layout import ELECTRODES, MEASURED, MIRRORED, TYPICAL
@@ -83,7 +84,7 @@ def _with_heard(analysis: Analysis) -> Analysis:
 
 
 def _with_acoustics(analysis: Analysis, sound: Audio, ceiling: float) -> Analysis:
-    measured = {}
+    measured: dict[Interval, Measured] = {}
     for speech in analysis.tiers.speech:
         spoken = analysis.spoken(speech)
         intervals, phones = [each.interval for each in spoken], [each.phone for each in spoken]
@@ -102,11 +103,21 @@ def _by_role(rows: np.ndarray, model: Model) -> dict[str, np.ndarray]:
 
 
 def _named(values: Mapping[str, np.ndarray], times: np.ndarray, model: Model) -> Analysis:
-    parts = {head.role: Part(head.targets, values[head.role]) for head in model.heads}
+    parts = {role: Part(names, values[role]) for role, names in model.names.items()}
     absent = Part.absent(len(times))
     speech, features, electrodes = (parts.pop(role, absent) for role in ("speech", "features", "palate"))
-    distance = values[_DISTANCE][:, 0]
-    return Analysis(times, model.step, model.name, speech, features, electrodes, model.palate, distance, parts)
+    return Analysis(
+        times,
+        model.step,
+        model.name,
+        speech,
+        features,
+        electrodes,
+        model.palate,
+        unfamiliar=values[_DISTANCE][:, 0],
+        other_heads=parts,
+        conditions=model.conditions,
+    )
 
 
 def _estimated(sound: Audio, model: Model) -> Analysis:
@@ -128,7 +139,7 @@ def _estimated(sound: Audio, model: Model) -> Analysis:
 
 def _gathered(pieces: Iterable[np.ndarray], model: Model, expected: int, title: str) -> dict[str, np.ndarray]:
     """Each role's columns, filled in place, since joining the pieces of a long recording would hold it twice."""
-    widths = {head.role: len(head.targets) for head in model.heads} | {_DISTANCE: 1}
+    widths = {role: len(names) for role, names in model.names.items()} | {_DISTANCE: 1}
     # The decoder's head is twice as wide as all the others together, and does not need their precision.
     values = {
         role: np.empty((expected, width), np.float16 if role == PHONES else np.float32)

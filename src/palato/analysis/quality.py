@@ -1,12 +1,12 @@
 """Flags for recordings on which estimates deserve less trust."""
 
-import hashlib
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from palato.analysis.result import Analysis
 from palato.frontends.spectra import loudness
+from palato.model.hashes import SoundHash
 from palato.model.model import Model
 from palato.timebase import RATE, frame_times, nearest_frame
 
@@ -29,12 +29,12 @@ class Meter:
 
     def __init__(self) -> None:
         self._levels: list[np.ndarray] = []
-        self._hash = hashlib.blake2b(digest_size=8)
+        self._hash = SoundHash()
 
     def passing(self, blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         rest = np.zeros(0, np.float32)
         for block in blocks:
-            self._hash.update(block.data)
+            self._hash.update(block)
             rest = np.concatenate([rest, block])
             if whole := len(rest) - len(rest) % _LEVEL_SAMPLES:
                 self._levels.append(loudness(rest[:whole]))
@@ -51,8 +51,7 @@ class Meter:
         levels = np.concatenate(self._levels)
         levels = levels[nearest_frame(frame_times(len(levels), _LEVEL_SAMPLES / RATE), analysis.times)]
         found += _hearing_flags(analysis, levels)
-        identity = np.uint64(int.from_bytes(self._hash.digest()))
-        if any(identity in head.seen for head in model.heads if head.role != "speech"):
+        if model.was_trained_on(self._hash.value):
             found.append(TRAINED_ON)
         return found
 

@@ -265,7 +265,8 @@ class Analysis:
 
     def applicable(self, feature: str) -> np.ndarray:
         """The feature's probability, and NaN outside speech and where the other features say that it does not apply."""
-        return np.where(self.is_speech & applies(feature, self.features), self.features[feature], np.nan)
+        is_defined = self.is_speech & applies(feature, self.features, self.conditions)
+        return np.where(is_defined, self.features[feature], np.nan)
 
     def frames_in(self, start: float, end: float) -> slice:
         """The frames centred in an interval or, for one shorter than a frame, the nearest. None past the ends."""

@@ -21,6 +21,7 @@ from palato.machine import spans
 from palato.model.head import probability
 from palato.palate.layout import ELECTRODES, EXPLANATIONS
 from palato.phones.alphabets import Alphabet, PhoneMap
+from palato.phones.features import FEATURES
 
 FRAMES, DESCRIPTION = ".frames.csv", ".palato.json"
 _ROWS_AT_ONCE = 500
@@ -163,10 +164,11 @@ def _tiers(document: Mapping[str, Any]) -> Tiers:
         label: (ipa, part, {name: number(value) for name, value in values.items()})
         for label, (ipa, part, values) in document.get("phone_map", {}).items()
     }
+    own = dict.fromkeys(name for _, _, values in rows.values() for name in values if name not in FEATURES)
     return Tiers(
         speech,
         document.get("labels", GIVEN if document["phones"] else ""),
-        Alphabet(document["alphabet"], PhoneMap(rows)) if document["alphabet"] else None,
+        Alphabet(document["alphabet"], PhoneMap(rows, tuple(own))) if document["alphabet"] else None,
         confidence={Interval(*phone): number(value) for *phone, value in document.get("confidence", ())},
         doubts=document.get("doubts", ()),
         heard={(start, end): phone for start, end, phone in document.get("heard", ())},

@@ -1,5 +1,6 @@
 """One phone's frames summed up: their mean, the mean of their middle half, and the frame at any time inside."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -118,9 +119,17 @@ def heard_in(analysis: Analysis, interval: Interval, phone: Phone | None) -> str
 
 def _applying(analysis: Analysis, odds: np.ndarray, phone: Phone | None) -> np.ndarray:
     """Boolean (features,). The label decides, so that a lenited stop keeps its columns; without one, the sound does."""
-    names = analysis.features.names
-    if phone and phone.segments:
-        values = {name: np.array(value) for name, value in phone.features.items()}
-    else:
-        values = dict(zip(names, mean_of_defined(probability(odds)), strict=True))
-    return np.array([applies(name, values) for name in names], bool)
+    names, alphabet = analysis.features.names, analysis.tiers.alphabet
+    if not (phone and phone.segments):
+        heard = dict(zip(names, mean_of_defined(probability(odds)), strict=True))
+        return np.array([applies(name, heard, analysis.conditions) for name in names], bool)
+    values = {name: np.array(value) for name, value in phone.features.items()}
+    mapped = alphabet.phone_map.own_features if alphabet else ()
+
+    def holds(name: str) -> bool:
+        if not math.isnan(phone.features.get(name, math.nan)):
+            return True
+        # A phone map says where its own features apply by giving them a value.
+        return name not in mapped and bool(applies(name, values, analysis.conditions))
+
+    return np.array([holds(name) for name in names], bool)

@@ -107,10 +107,10 @@ class Labels(Protocol):
 class ByChannel:
     """The labels of speakers who have a channel each, by channel from 1. Each channel is analysed on its own."""
 
-    labels: Mapping[int, Labels]
+    labels: Mapping[int, "Labels | ByChannel"]
 
     @classmethod
-    def of(cls, annotation: Annotation, labels: Callable[[Annotation], Labels]) -> "Labels | ByChannel":
+    def of(cls, annotation: Annotation, labels: Callable[[Annotation], "Labels | ByChannel"]) -> "Labels | ByChannel":
         """The `labels` of an annotation: of each of its channels, if it has several."""
         if not annotation.channels:
             return labels(annotation)

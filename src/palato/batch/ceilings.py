@@ -39,10 +39,10 @@ def ceilings_of(
         entry = sources[path].entry
         if entry.audio and not entry.metadata.get(_COLUMN) and not isinstance(labelled.labels[path], ByChannel):
             speakers[entry.root.resolve(), entry.speaker].append(path)
-    ceilings = {}
+    ceilings: dict[Path, float] = {}
     for paths in speakers.values():
         paths.sort(key=lambda path: claims[path].content)
-        sounds = [(sources[path].entry.audio, sources[path].rule.reading.channel) for path in paths]
+        sounds = [(sources[path].entry.audio or path, sources[path].rule.reading.channel) for path in paths]
         identity = [(claims[path].content, channel) for path, (_, channel) in zip(paths, sounds, strict=True)]
         topic = f"ceiling {fingerprint_of(__version__, identity)}"
         if ledger.recall(topic) is None:

@@ -105,8 +105,10 @@ class Matcher:
         entry, ledger = source.entry, self.ledger
         for stem in stems_for(entry, self.kind, ledger):
             rival = ledger.claim_of(stem)
-            if rival is None or left.pop(rival.stem, None):
+            if rival is None or rival.stem in left:
                 break
+        if rival:
+            del left[rival.stem]
         claim = replace(
             rival or Claim(stem, self.kind, is_current=False),
             source=ledger.relative(entry.path),

@@ -54,7 +54,7 @@ def rows_of(table: str) -> Result:
 
 
 def for_each(channels: Sequence[int], kind: str, detail: str = "") -> list[Result]:
-    return [Result(kind, detail, channel) for channel in channels or [None]]
+    return [Result(kind, detail, channel) for channel in channels] or [Result(kind, detail)]
 
 
 def present(ledger: Ledger, claim: Claim) -> list[Result]:

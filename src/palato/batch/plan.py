@@ -94,7 +94,7 @@ class Planner:
         for result, name in names.items():
             if result in asked:
                 continue
-            if result.kind == "rows" or result.channel not in (channels or [None]):
+            if result.kind == "rows" or result not in for_each(channels, result.kind, result.detail):
                 obsolete.append(name)
             elif self._is_stale(name, base):
                 if self.ledger.is_taken(name):

@@ -27,7 +27,7 @@ def current_frames(path: Path) -> dict[Path, Mapping[str, str]]:
     """
     tables = [path] if path.is_file() else sorted(path.rglob(f"[!.]*{FRAMES}"))
     ledgers: dict[Path, tuple[Ledger, dict[str, Mapping[str, str]]]] = {}
-    found = {}
+    found: dict[Path, Mapping[str, str]] = {}
     for frames in tables:
         place = frames.parent.resolve() / frames.name
         plain = {"file": frames.name.removesuffix(FRAMES)}
