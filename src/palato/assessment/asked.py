@@ -33,9 +33,7 @@ class Asked:
     relabelled: Sequence[Word] = ()
 
     @classmethod
-    def of(
-        cls, passages: Sequence[Passage], lexicon: Lexicon, date: str = "", corrected: Tiers | None = None
-    ) -> "Asked":
+    def of(cls, passages: Sequence[Passage], lexicon: Lexicon, date: str = "", corrected: Tiers | None = None) -> "Asked":
         if not (corrected and corrected.words):
             corrected = None
         known = {word_key(word.spelling) for passage in passages for word in passage.words}
@@ -58,7 +56,7 @@ class Asked:
             doubts.append(f"words not found, and so unsure: {', '.join(missing)}")
         if unsayable := [word.spelling for word in self.words if not word.pronunciations and not word.is_mark]:
             doubts.append(f"words not assessed, since their sounds are not known: {', '.join(unsayable)}")
-        rows = [dict(zip(COLUMNS, sound.cells(), strict=True), model=analysis.model) for sound in sounds]
+        rows = [dict(zip(COLUMNS, sound.cells(), strict=True)) for sound in sounds]
         return replace(self.corrected or tiers_of(sounds), doubts=doubts, tables={TABLE: rows})
 
     def _from_passages(self, analysis: Analysis) -> list[list[Sound]]:

@@ -13,17 +13,7 @@ from pathlib import Path
 from palato.assessment.context import is_consonant, is_same, traits_of
 from palato.assessment.processes import NOTHING, Rules, load_rules, with_processes
 from palato.assessment.records import (
-    NO,
-    RIGHT,
-    UNNAMED,
-    UNSURE,
-    VERDICTS,
-    WRONG,
-    YES,
-    Sound,
-    added_position,
-    attempts_of,
-    word_key,
+    NO, RIGHT, UNNAMED, UNSURE, VERDICTS, WRONG, YES, Sound, added_position, attempts_of, word_key,
 )  # fmt: skip
 from palato.errors import PalatoError, naming
 from palato.formats.files import atomic
@@ -131,10 +121,8 @@ def _parsed(row: dict[str, str], line: int) -> Correction:
     except PalatoError as error:
         raise PalatoError(f"line {line}: {error}") from error
     sound = cells["sound"].removesuffix(".0")
-    # A spreadsheet that saves in an older encoding turns IPA into question marks; the sound's number still holds.
-    target = cells["target"] if traits_of(cells["target"]) else ""
     whole = None if attempt is None else int(attempt)
-    return Correction(cells["file"], cells["word"], whole, sound, verdict, heard, pick, target, start)
+    return Correction(cells["file"], cells["word"], whole, sound, verdict, heard, pick, cells["target"], start)
 
 
 def _heard(cell: str) -> str:

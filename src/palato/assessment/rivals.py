@@ -48,9 +48,7 @@ def deletion_cost(slot: Slot) -> float:
     return DELETION_COST if is_consonant(slot.target) else VOWEL_DELETION_COST
 
 
-def add_slot(
-    graph: Graph, source: int, target: int, slot: Slot, *, error_cost: float = 0, tag: int | None = None
-) -> None:
+def add_slot(graph: Graph, source: int, target: int, slot: Slot, *, error_cost: float = 0, tag: int | None = None) -> None:
     """Add a way for each phone that is right, and for each rival at its own cost plus `error_cost`."""
     for phone in slot.accepted:
         graph.phone(source, phone, target, cost=0 if phone == slot.target else ACCEPTED_COST, tag=tag)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from palato.cli.options import Models, Output, shared_options, show_written
+from palato.cli.options import Models, Output, exit_if, shared_options, show_written
 
 
 @shared_options
@@ -24,20 +24,32 @@ def compare(
     phone: Annotated[str | None, Option(metavar="LABEL", help="Compare only this phone of A and B.")] = None,
     measured: Annotated[bool, Option("--measured", help="Use the EPG files in folders that also hold sound.")] = False,
     model: Models = None,
+    acoustics: Annotated[
+        bool, Option("--acoustics", help="Also compare the phones' spectra, intensity, f0 and formants.")
+    ] = False,
+    join_stops: Annotated[bool, Option("--join-stops", help="Make one token of a stop's closure and release.")] = False,
     *,
     reading: dict[str, Any],
 ) -> None:
-    """Two recordings, folders or phones on one printable page."""
-    from palato.batch import compare as gathering
-    from palato.corpus.discovery import Reading
-    from palato.publishing import publish, table, text
-    from palato.views.comparison import COLUMNS
+    """Two recordings, folders or phones on one printable page, and whether they differ."""
+    from palato import comparison
+    from palato.comparison.sheet import cautions, conclusion, contents
 
-    found = gathering.compare(
-        a, b, within=within, phone=phone, models=model or (), reading=Reading(**reading), is_measured=measured
+    found = comparison.compare(
+        a,
+        b,
+        within=within,
+        phone=phone,
+        measured=measured,
+        model=model or (),
+        acoustics=acoustics,
+        join_stops=join_stops,
+        **reading,
     )
     for letter, side in zip("AB", (found.a, found.b), strict=True):
-        print(f"{letter}: {side.name}; tokens: {len(side.tokens)}")
-    show_written(
-        publish(output, {f"{found.stem}.html": text(found.sheet()), f"{found.stem}.csv": table(COLUMNS, found.rows())})
-    )
+        print(f"{letter}: {side.name}; {contents(side)}")
+        for line in cautions(side):
+            print(f"   {line}")
+    print(conclusion(found))
+    show_written(found.save(output))
+    exit_if([*found.a.failures, *found.b.failures])

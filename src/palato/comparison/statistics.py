@@ -100,19 +100,14 @@ def separability(a: Sample, b: Sample) -> float:
 
     It is the mean of the two sides' shares, so that chance is 0.5 however unequal they are.
     """
-    from sklearn.impute import SimpleImputer
     from sklearn.linear_model import LogisticRegression
     from sklearn.model_selection import PredefinedSplit, cross_val_predict
-    from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
     is_b = np.repeat([False, True], [len(a.values), len(b.values)])
     values = np.concatenate([a.values, b.values]).reshape(len(is_b), -1)
-    classifier = make_pipeline(
-        SimpleImputer(keep_empty_features=True),
-        StandardScaler(),
-        LogisticRegression(class_weight="balanced", max_iter=1000),
-    )
+    values = np.nan_to_num(StandardScaler().fit_transform(values))  # A missing value counts as the mean.
+    classifier = LogisticRegression(class_weight="balanced", max_iter=1000)
     called_b = cross_val_predict(classifier, values, is_b, cv=PredefinedSplit(_folds(a.units, b.units)))
     return float(called_b[is_b].mean() + (~called_b[~is_b]).mean()) / 2
 

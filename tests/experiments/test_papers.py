@@ -10,7 +10,9 @@ import pandas as pd
 import pytest
 from conftest import made_up_utterance, write_sound
 
+from palato import PalatoError
 from palato.corpus.loading import load_corpus
+from palato.experiments import reproduce
 from palato.experiments.protocols import split_corpus
 from palato.formats.epg import _grids
 from palato.svm.problem import Problem
@@ -61,6 +63,31 @@ def test_macek2006(cli, corpus):
     assert (len(table), len(pd.read_csv("out/kernels.csv")), len(pd.read_csv("out/ranking.csv"))) == (6 * 19, 6, 19)
     assert table.loc[("all pooled", "Hum", "nasal"), "f1_plus"] > 0.9
     assert "higher order" in output and "data:image/png" in Path("out/macek2006.html").read_text(encoding="utf-8")
+    conclusions = pd.read_csv("out/conclusions.csv")
+    assert len(conclusions) == 5
+    assert set(conclusions["verdict"]) <= {"held", "held in part", "did not hold", "could not be tested"}
+    assert conclusions.set_index("conclusion").loc["The two descriptor sets hardly differ", "verdict"] == "held"
+
+
+def test_the_heat_map_and_the_table_agree_where_a_class_is_lacking(corpus, tmp_path, monkeypatch):
+    drawn = []
+    monkeypatch.setattr("palato.experiments.macek2006.heat_map", lambda values, *_: drawn.append(values) or b"")
+    shutil.copytree(corpus, tmp_path / "oral")
+    for labels in (tmp_path / "oral").rglob("*.tsv"):
+        labels.write_text(labels.read_text(encoding="utf-8").replace("m", "l"), encoding="utf-8")
+    report = reproduce("macek2006", {"Hum": corpus, "Oral": tmp_path / "oral"}, max_frames=200)
+    table = pd.DataFrame(report.tables["table1"]).set_index(["train", "test", "feature"])
+    of_table = (table["f1_minus"] + table["f1_plus"]) / 2
+    assert np.allclose(of_table, drawn[0].T.ravel(), atol=1e-3, equal_nan=True)
+    assert np.isnan(of_table["Hum", "Oral", "nasal"]) and of_table["Hum", "Hum", "nasal"] > 0.9
+
+
+def test_reproduce_in_python(mocha, tmp_path):
+    report = reproduce("toutios2004", mocha, tmp_path, grid=False)
+    assert report.tables["summary"][0]["rate"] == pd.read_csv(tmp_path / "summary.csv")["rate"][0] > 99
+    assert "chance is" in report.findings[0]
+    with pytest.raises(PalatoError, match="no paper is named"):
+        reproduce("macek", mocha)
 
 
 def test_the_papers_timit_split(tmp_path, speech):
