@@ -1,6 +1,6 @@
 """Altered copies of a recording to train on: other voices, tempos, rooms, microphones and noise."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +19,7 @@ def narrowband(samples: np.ndarray, rate: int = 8000) -> np.ndarray:
     return np.resize(soxr.resample(soxr.resample(samples, RATE, rate), rate, RATE), len(samples))
 
 
-def _filtered(samples: np.ndarray, decibels: np.ndarray) -> np.ndarray:
+def filtered(samples: np.ndarray, decibels: np.ndarray) -> np.ndarray:
     """With gains at points spread evenly over the mel scale."""
     size = fft.next_fast_len(len(samples) + 400, real=True)
     place = np.log1p(fft.rfftfreq(size, 1 / RATE) / 700) / np.log1p(RATE / 1400)
@@ -30,7 +30,7 @@ def _filtered(samples: np.ndarray, decibels: np.ndarray) -> np.ndarray:
 def noise(count: int, rng: np.random.Generator) -> np.ndarray:
     """Unit power, between white and rumbling, sometimes with mains hum or a slow swell."""
     shape = np.linspace(0, -rng.choice([0, rng.uniform(0, 45)]), 8) + rng.normal(0, rng.uniform(0, 5), 8)
-    values = _filtered(rng.standard_normal(count, np.float32), shape)
+    values = filtered(rng.standard_normal(count, np.float32), shape)
     values /= values.std() + 1e-20
     seconds = np.arange(count, dtype=np.float32) / RATE
     if rng.random() < 0.2:
@@ -54,19 +54,39 @@ def _reverberant(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return signal.fftconvolve(samples, response.astype(np.float32))[: len(samples)]
 
 
-def slower(samples: np.ndarray, factor: float) -> np.ndarray:
-    """`factor` times as long at the same pitch, by overlapping pieces where their waveforms match (WSOLA)."""
+def overlapped(samples: np.ndarray, count: int, source: Callable[[int], int]) -> np.ndarray:
+    """`count` samples at the same pitch, from pieces that overlap where their waveforms match (WSOLA).
+
+    `source` says near which of the original's samples each sample of the result is taken.
+    """
     hop, reach = 192, 96
     padded = np.pad(samples, (hop + reach, 4 * hop + reach))
-    result, taper = np.zeros(int(len(samples) * factor) + 3 * hop, np.float32), np.hanning(2 * hop + 1)[:-1]
+    result, taper = np.zeros(count + 3 * hop, np.float32), np.hanning(2 * hop + 1)[:-1]
     follows = reach
     for at in range(0, len(result) - 2 * hop, hop):
-        first = int(at / factor)
+        first = source(at)
         likeness = np.correlate(padded[first : first + 2 * (hop + reach)], padded[follows : follows + 2 * hop])
         start = first + int(likeness.argmax())
         result[at : at + 2 * hop] += padded[start : start + 2 * hop] * taper
         follows = start + hop
     return result[hop : -2 * hop]
+
+
+def slower(samples: np.ndarray, factor: float) -> np.ndarray:
+    """`factor` times as long at the same pitch."""
+    return overlapped(samples, int(len(samples) * factor), lambda at: int(at / factor))
+
+
+def recorded_elsewhere(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Through another microphone and, by chance, in a room, in noise and down a narrow line."""
+    samples = filtered(samples, rng.normal(0, 4, 7))
+    if rng.random() < 0.25:
+        samples = _reverberant(samples, rng)
+    if rng.random() < 0.7:
+        samples = with_noise(samples, noise(len(samples), rng), rng.uniform(8, 35))
+    if rng.random() < 0.25:
+        samples = narrowband(samples, int(rng.choice([8000, 8000, 11025])))
+    return samples.astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -90,14 +110,7 @@ def _altered(samples: np.ndarray, start: float, end: float, margin: float, rng: 
     length = float(pitch * rng.uniform(1, 1.8) if rng.random() < (0.7 if margin else 0.3) else 1)
     samples = faster(slower(samples, length) if length != 1 else samples, pitch)
     lead, tail = (rng.uniform(0.02, 1, 2) * margin * RATE).astype(int).tolist()
-    samples = _filtered(np.pad(samples, (lead, tail)), rng.normal(0, 4, 7))
-    if rng.random() < 0.25:
-        samples = _reverberant(samples, rng)
-    if rng.random() < 0.7:
-        samples = with_noise(samples, noise(len(samples), rng), rng.uniform(8, 35))
-    if rng.random() < 0.25:
-        samples = narrowband(samples, int(rng.choice([8000, 8000, 11025])))
-    return Copy(samples.astype(np.float32), start, end, pitch / length, lead / RATE)
+    return Copy(recorded_elsewhere(np.pad(samples, (lead, tail)), rng), start, end, pitch / length, lead / RATE)
 
 
 def altered(samples: np.ndarray, boundaries: Sequence[float], rng: np.random.Generator) -> Iterator[Copy]:

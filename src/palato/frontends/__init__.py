@@ -9,9 +9,12 @@ from palato.frontends.base import FrontEnd
 from palato.frontends.cepstra import Cepstra
 from palato.frontends.encoder import Encoder
 from palato.frontends.filterbank import Filterbank
+from palato.frontends.learned import Adapted, Spectral
 from palato.frontends.praat import PraatDescriptors
 
-FRONT_ENDS: dict[str, type[FrontEnd]] = {kind.name: kind for kind in (Encoder, Filterbank, Cepstra, PraatDescriptors)}
+FRONT_ENDS: dict[str, type[FrontEnd]] = {
+    kind.name: kind for kind in (Encoder, Adapted, Filterbank, Spectral, Cepstra, PraatDescriptors)
+}
 
 
 def front_end_kind(name: Any) -> type[FrontEnd]:
