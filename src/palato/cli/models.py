@@ -6,15 +6,22 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from palato.cli.options import Corpora, GroupBy, Output, Scheduler, Task, exit_if, shared_options, show_written
+from palato.cli.options import (
+    Corpora,
+    Dictionary,
+    GroupBy,
+    Language,
+    Output,
+    Scheduler,
+    Task,
+    exit_if,
+    shared_options,
+    show_written,
+)
 
 _Recipe = Annotated[
     str, Option(metavar="NAME", help="default, light, toutios2004, toutios2004-weighted, macek2006 or a TOML file.")
 ]
-_Language = Annotated[
-    str | None, Option(metavar="TAG", help="The transcripts' language, to align recordings that have no phone labels.")
-]
-_Dictionary = Annotated[Path | None, Option(metavar="FILE", help="Pronunciations that outrank the language's.")]
 _Cache = Annotated[Path | None, Option(metavar="DIR", help="Keep the encoded recordings here, for later runs.")]
 
 
@@ -27,8 +34,8 @@ def train(
     only: Annotated[
         list[str] | None, Option(metavar="FEATURE", help="Keep just this feature, for adding it to another model.")
     ] = None,
-    language: _Language = None,
-    dictionary: _Dictionary = None,
+    language: Language = None,
+    dictionary: Dictionary = None,
     cache: _Cache = None,
     licence: Annotated[str | None, Option(metavar="TEXT", help="The data's licence, for the model to carry.")] = None,
     memory_mb: Annotated[
@@ -74,8 +81,8 @@ def evaluate(
         int | None, Option(min=2, metavar="N", help="Cross-validate the recipe in this many folds (5 by default).")
     ] = None,
     group_by: GroupBy = None,
-    language: _Language = None,
-    dictionary: _Dictionary = None,
+    language: Language = None,
+    dictionary: Dictionary = None,
     cache: _Cache = None,
     json_file: Annotated[
         Path | None, Option("--json", metavar="FILE", help="Also write every score to this file.")
@@ -121,8 +128,8 @@ def tune(
     every: Annotated[
         int | None, Option(min=1, metavar="N", help="Use one frame in N; by default 50, or what gives 2,000 to 6,000.")
     ] = None,
-    language: _Language = None,
-    dictionary: _Dictionary = None,
+    language: Language = None,
+    dictionary: Dictionary = None,
     cache: _Cache = None,
     scheduler: Scheduler = None,
     *,

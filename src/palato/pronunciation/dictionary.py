@@ -63,8 +63,8 @@ def phones_of(counts: Mapping[str, int], alphabet_name: str | None = None) -> di
     meanings: dict[str, Pronunciation] = {}
     for label in counts:
         if phone := alphabet.phone(label):
-            symbols = DIPHTHONGS.get(phone.ipa, phone.ipa) if alphabet.name == "arpabet" else phone.ipa
-            meanings[label] = (tidy(symbols),) if phone.segments else ()
+            as_said = DIPHTHONGS if alphabet.name == "arpabet" else {}
+            meanings[label] = tuple(tidy(as_said.get(piece, piece)) for piece in phone.pieces)
         elif alphabet.name == "ipa" and not label.isascii() and (phones := split_phones(label)):
             meanings[label] = phones
         elif alphabet.name == "ipa" and not tidy(label).strip("."):
