@@ -102,6 +102,7 @@ def test_an_unplugged_drive_keeps_its_rows(cli, c, speech, leaves_its_mount_poin
         Path("c").mkdir()
     record("d/S1/a.wav", speech, 9)
     assert "cannot be reached" in cli("analyze", "d", "-o", "o", *LIGHT).err
+    cli("analyze", "c", "d", "-o", "o", *LIGHT, status=1)
     assert len(column("file")) == 5 and agree()
     before = Path("o/phones.csv").read_bytes()
     assert "another model" in cli("analyze", "d", "-o", "o", *OTHER, status=1).err
@@ -111,6 +112,22 @@ def test_an_unplugged_drive_keeps_its_rows(cli, c, speech, leaves_its_mount_poin
     shutil.rmtree("o/S2")
     cli("analyze", "d", "-o", "o", *OTHER)
     assert len(column("file")) == 1
+
+
+def test_an_emptied_folder_is_no_unplugged_drive(cli, c, speech):
+    record("d/x.wav", speech, 9)
+    cli("analyze", "c", "d/x.wav", "-o", "o", *LIGHT)
+    for path in Path("d").iterdir():
+        path.unlink()
+    cli("analyze", "c", "-o", "o", *LIGHT)
+    assert len(column("file")) == 4
+
+
+def test_a_part_of_a_renamed_corpus_counts_once_and_the_rest_stays(cli, c):
+    cli("analyze", "c", "-o", "o", *LIGHT)
+    Path("c").rename("d")
+    cli("analyze", "d/S2", "-o", "o", *LIGHT)
+    assert len(column("file")) == 4 and agree()
 
 
 def test_one_label_file_counts_once(cli, speech):

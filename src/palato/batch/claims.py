@@ -44,14 +44,14 @@ class Matcher:
         """The inputs, with a renamed one in its old place; and the paths of those that are truly away."""
         inputs, away = list(self.survey.inputs), set()
         for missing in self.survey.away:
-            successor = self._successor(missing)
+            successor = self._successor(missing) if missing.is_folder else None
             if successor is None:
                 away.add(self.ledger.relative(missing.place))
                 continue
             if inputs.index(successor) > inputs.index(missing):
                 inputs.remove(successor)
                 inputs.insert(inputs.index(missing), successor)
-            inputs = [each for each in inputs if not missing.holds(each.place)]
+            inputs = [each for each in inputs if not each.place.is_relative_to(missing.place)]
         return inputs, away
 
     def _successor(self, missing: Input) -> Input | None:
@@ -61,15 +61,17 @@ class Matcher:
         votes: Counter[Input] = Counter()
         for claim in claims:
             for source in self._newcomers.get(claim.content, ()):
-                if missing.is_folder and source.home.inode == missing.inode != 0:
+                if not source.home.is_folder:
+                    continue
+                if source.home.inode == missing.inode != 0:
                     return source.home
-            votes.update({source.home for source in self._moved_to(claim) if source.home.is_folder})
+                if source.entry.relative.as_posix() == _below_input(claim):
+                    votes[source.home] += 1
         return next((home for home, count in votes.most_common(1) if 2 * count >= len(claims)), None)
 
     def _moved_to(self, claim: Claim) -> list[Source]:
         """New recordings with a claim's content, whose path ends as its own did below its input."""
-        below = claim.source.removeprefix(claim.input + "/") if claim.source != claim.input else Path(claim.source).name
-        candidates = self._newcomers.get(claim.content, ())
+        candidates, below = self._newcomers.get(claim.content, ()), _below_input(claim)
         return [source for source in candidates if source.entry.path.absolute().as_posix().endswith("/" + below)]
 
     def _is_held(self, claim: Claim) -> bool:
@@ -156,6 +158,10 @@ def cells_of(sources: Mapping[Path, Source], held: Sequence[Claim]) -> dict[Path
         cells[path] = {"file": file, "speaker": entry.speaker}
         cells[path] |= {name: cell for name, cell in entry.metadata.items() if name not in cells[path]}
     return cells
+
+
+def _below_input(claim: Claim) -> str:
+    return Path(claim.source).name if claim.source == claim.input else claim.source.removeprefix(claim.input + "/")
 
 
 def _may_exist(path: Path) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 from palato.batch.labelling import Labelling, labelling_of
 from palato.batch.report import Report
 from palato.corpus.discovery import Entry, Reading, find
-from palato.errors import PalatoError, describe
+from palato.errors import PalatoError, describe, naming
 from palato.publishing.ledger import Ledger
 
 
@@ -18,7 +18,8 @@ from palato.publishing.ledger import Ledger
 class Input:
     """A file or folder that the user named, with the options that say how to read it.
 
-    `place` is its absolute path, and `inode` tells a folder that was renamed from one that is away.
+    `place` is its absolute path, and `inode`, of the folder or of the file's, tells one that was renamed or emptied
+    from one that is away.
     """
 
     path: Path = field(compare=False)
@@ -30,22 +31,33 @@ class Input:
 
     @classmethod
     def named(cls, path: Path, reading: Reading, labelling: Labelling) -> "Input":
-        if path.is_dir():
+        """Refuses what may be a drive that is not plugged in: a missing path, or an empty folder."""
+        with naming(path):
+            if not path.exists():
+                raise PalatoError("no such file or folder")
+            if not path.is_dir():
+                return cls(path, _place(path), False, reading, labelling, path.parent.stat().st_ino)
+            if _is_empty(path):
+                raise PalatoError("holds no recordings")
             return cls(path, path.resolve(), True, reading, labelling, path.stat().st_ino)
-        return cls(path, path.parent.resolve() / path.name, False, reading, labelling)
-
-    def holds(self, place: Path) -> bool:
-        return place.is_relative_to(self.place)
 
     @property
     def is_reachable(self) -> bool:
-        """False on a drive that is not plugged in, whose folder is then missing or empty."""
+        """False on a drive that is not plugged in. Its folder is then missing, or an empty one stands in for it."""
         folder = self.place if self.is_folder else self.place.parent
         try:
-            with os.scandir(folder) as listing:
-                return any(listing)
+            return folder.stat().st_ino == self.inode or not _is_empty(folder)
         except OSError:
             return False
+
+
+def _place(path: Path) -> Path:
+    return path.parent.resolve() / path.name
+
+
+def _is_empty(folder: Path) -> bool:
+    with os.scandir(folder) as listing:
+        return not any(listing)
 
 
 @dataclass(frozen=True)
@@ -68,34 +80,36 @@ class Survey:
 
 
 def recall_inputs(ledger: Ledger, kind: str) -> list[Input]:
-    def options(values: Mapping[str, Any]) -> dict[str, Any]:
-        return {name: ledger.locate(v["path"]) if isinstance(v, dict) else v for name, v in values.items()}
-
     inputs = []
-    for record in ledger.recall(f"{kind} inputs", ()):
-        place, reading = ledger.locate(record["path"]), Reading(**options(record["reading"]))
-        labelling = labelling_of(record["command"])(**options(record["labelling"]))
+    for path, record in sorted(ledger.recall_all(f"{kind} input ").items(), key=lambda item: item[1]["order"]):
+        place, reading = ledger.locate(path), Reading(**_from_json(record["reading"], ledger))
+        labelling = labelling_of(record["command"])(**_from_json(record["labelling"], ledger))
         inputs.append(Input(place, place, record["is_folder"], reading, labelling, record["inode"]))
     return inputs
 
 
 def remember_inputs(ledger: Ledger, kind: str, inputs: Iterable[Input]) -> None:
-    def options(record: Reading | Labelling) -> dict[str, Any]:
-        chosen = _chosen(record).items()
-        return {name: {"path": ledger.relative(v)} if isinstance(v, Path) else v for name, v in chosen}
-
-    records = [
-        {
-            "path": ledger.relative(each.place),
+    records = dict.fromkeys(ledger.recall_all(f"{kind} input "))
+    for order, each in enumerate(inputs):
+        records[ledger.relative(each.place)] = {
+            "order": order,
             "is_folder": each.is_folder,
             "inode": each.inode,
-            "reading": options(each.reading),
+            "reading": _to_json(each.reading, ledger),
             "command": each.labelling.command,
-            "labelling": options(each.labelling),
+            "labelling": _to_json(each.labelling, ledger),
         }
-        for each in inputs
-    ]
-    ledger.remember(f"{kind} inputs", records)
+    for path, record in records.items():
+        ledger.remember(f"{kind} input {path}", record)
+
+
+def _to_json(options: Reading | Labelling, ledger: Ledger) -> dict[str, Any]:
+    chosen = _chosen(options).items()
+    return {name: {"path": ledger.relative(value)} if isinstance(value, Path) else value for name, value in chosen}
+
+
+def _from_json(options: Mapping[str, Any], ledger: Ledger) -> dict[str, Any]:
+    return {name: ledger.locate(value["path"]) if isinstance(value, dict) else value for name, value in options.items()}
 
 
 def _chosen(options: Reading | Labelling) -> dict[str, Any]:
@@ -106,15 +120,20 @@ def _chosen(options: Reading | Labelling) -> dict[str, Any]:
 
 def merge(earlier: Sequence[Input], named: Sequence[Input]) -> list[Input]:
     """An input takes the place of those that it holds. A part of a wider one keeps the options that it does not set."""
-    inputs = list(earlier)
-    for new in named:
-        places = [number for number, each in enumerate(inputs) if new.holds(each.place)]
-        inputs = [each for each in inputs if not new.holds(each.place)]
-        if wider := [each for each in inputs if each.holds(new.place)]:
-            inputs.append(_inheriting(new, wider[-1]))
-        else:
-            inputs.insert(places[0] if places else len(inputs), new)
-    return inputs
+    by_place = {each.place: each for each in named}
+    inputs: dict[Path, Input] = {}
+    for each in (*earlier, *named):
+        latest = next(_holders(each.place, by_place), each)
+        inputs.setdefault(latest.place, latest)
+    for place in by_place.keys() & inputs.keys():
+        if wider := list(_holders(place.parent, inputs)):
+            inputs[place] = _inheriting(inputs[place], wider[-1])
+    return list(inputs.values())
+
+
+def _holders(place: Path, inputs: Mapping[Path, Input]) -> Iterator[Input]:
+    """The inputs at or above a place, the widest first."""
+    return (inputs[each] for each in (*reversed(place.parents), place) if each in inputs)
 
 
 def _inheriting(part: Input, whole: Input) -> Input:
@@ -126,18 +145,16 @@ def _inheriting(part: Input, whole: Input) -> Input:
 
 def survey(inputs: Sequence[Input], named: Sequence[Input], main: str, report: Report) -> Survey:
     """Find every input's recordings. `main` is "audio" or "epg"."""
-    named_places = {each.place for each in named}
+    named_places = {each.place: each for each in named}
 
     def is_named(path: Path) -> bool:
-        place = path.parent.resolve() / path.name
-        return not named_places.isdisjoint([place, *place.parents, path.resolve()])
+        return any(_holders(_place(path), named_places)) or path.resolve() in named_places
 
-    result = Survey([])
-    folders = [each for each in inputs if each.is_folder]
+    result, by_place = Survey([]), {each.place: each for each in inputs}
     searches: dict[object, list[Input]] = defaultdict(list)
     for each in inputs:
-        home = next((folder for folder in folders if folder.holds(each.place)), each)
-        if not home.is_reachable and each.place not in named_places:
+        home = next(_holders(each.place, by_place))
+        if not home.is_reachable:
             result.away.append(each)
         elif each.place.exists():
             # One search decides which of its recordings gets a label file, so those that may share one go together.
@@ -147,36 +164,42 @@ def survey(inputs: Sequence[Input], named: Sequence[Input], main: str, report: R
             continue
         result.inputs.append(each)
 
-    found: dict[Input, list[Entry]] = defaultdict(list)
+    found: dict[Path, list[Entry]] = defaultdict(list)
     for group in searches.values():
-        reading = group[0].reading
         try:
-            group[0].labelling.check(reading)
-            listing = find([each.path for each in group], reading, main)
+            found |= _search(group, main, is_named, report)
         except (PalatoError, OSError) as error:
-            if any(is_named(each.place) for each in group):
+            if any(each.place in named_places for each in group):
                 raise
             report.note(describe(error))
             result.away += group
-            continue
-        for line in listing.failures:
-            report.problem(line, is_named=is_named(Path(line.partition(": ")[0])))
-        for line in listing.notes:
-            report.note(line)
-        by_path = {each.path: each for each in reversed(group)}
-        for entry in listing.entries:
-            found[by_path.get(entry.path) or by_path[entry.root]].append(entry)
 
     sources: dict[Path, Source] = {}
     for each in result.inputs:
-        for entry in found[each]:
-            real = entry.path.resolve()
-            if real in sources:
-                sources[real] = _narrowed(sources[real], entry, each, is_named(entry.path))
-            else:
-                sources[real] = Source(entry, each, each, each.place in named_places or is_named(entry.path))
+        for entry in found[each.place]:
+            real, is_own = entry.path.resolve(), each.place in named_places or is_named(entry.path)
+            sources[real] = (
+                _narrowed(sources[real], entry, each, is_own) if real in sources else Source(entry, each, each, is_own)
+            )
     result.sources = list(sources.values())
     return result
+
+
+def _search(
+    group: Sequence[Input], main: str, is_named: Callable[[Path], bool], report: Report
+) -> dict[Path, list[Entry]]:
+    """The recordings of inputs that have the same options, by each input's place."""
+    reading = group[0].reading
+    group[0].labelling.check(reading)
+    listing = find([each.path for each in group], reading, main)
+    for line in listing.failures:
+        report.problem(line, is_named=is_named(Path(line.partition(": ")[0])))
+    for line in listing.notes:
+        report.note(line)
+    places, found = {each.path: each.place for each in group}, defaultdict(list)
+    for entry in listing.entries:
+        found[places.get(entry.root) or places[entry.path]].append(entry)
+    return found
 
 
 def _narrowed(source: Source, entry: Entry, part: Input, is_named: bool) -> Source:

@@ -56,11 +56,10 @@ def run_batch(
     named = []
     for path in map(Path, inputs):
         try:
-            path.stat()
             # A cluster's workers have other working folders.
             named.append(Input.named(path.absolute() if scheduler else path, reading, labelling))
-        except OSError as error:
-            report.fail(f"{path}: no such file or folder" if isinstance(error, FileNotFoundError) else describe(error))
+        except PalatoError as error:
+            report.fail(describe(error))
     if not named:
         return report
     with open_ledger(folder) as ledger:

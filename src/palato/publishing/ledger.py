@@ -105,8 +105,13 @@ class Ledger:
     def recall(self, topic: str, default: Any = None) -> Any:
         return self._topics.get(topic, default)
 
+    def recall_all(self, prefix: str) -> dict[str, Any]:
+        """The topics that start so, by the rest of their names."""
+        topics = self._topics.items()
+        return {topic.removeprefix(prefix): value for topic, value in topics if topic.startswith(prefix) and value}
+
     def remember(self, topic: str, value: Any) -> None:
-        """`value` is anything that JSON holds."""
+        """`value` is anything that JSON holds; None forgets the topic."""
         if self._topics.get(topic) != value:
             self._note(topic=topic, value=value)
 
