@@ -33,7 +33,11 @@ def test_a_typed_row_sets_one_sound(tmp_path, saying, cells, expected):
 
 def test_written_corrections_come_back_and_the_later_one_counts(tmp_path, saying):
     rows = saying("cat", "k æ t", "t æ -", file="a.wav")
-    corrections = [Correction.of(rows[0], "right"), Correction.of(rows[2], "wrong"), Correction.of(rows[0], "wrong", "d")]
+    corrections = [
+        Correction.of(rows[0], "right"),
+        Correction.of(rows[2], "wrong"),
+        Correction.of(rows[0], "wrong", "d"),
+    ]
     write_corrections(path := tmp_path / "corrections.csv", [*corrections, Correction.picking(rows[0])])
     assert read_corrections(path)[:3] == corrections
     sounds, _ = apply_corrections(rows, read_corrections(path))
@@ -43,7 +47,9 @@ def test_written_corrections_come_back_and_the_later_one_counts(tmp_path, saying
 
 def test_a_correction_follows_its_saying_when_a_new_model_finds_one_more(saying):
     correction = Correction.of(saying("key", "k i", start=3.0)[0], "wrong", "t")
-    sounds, _ = apply_corrections(saying("key", "k i", start=1.0) + saying("key", "k i", start=3.05, attempt=2), [correction])
+    sounds, _ = apply_corrections(
+        saying("key", "k i", start=1.0) + saying("key", "k i", start=3.05, attempt=2), [correction]
+    )
     assert [(sound.attempt, sound.heard) for sound in sounds if sound.checked] == [(2, "t")]
 
 
@@ -77,7 +83,9 @@ def test_a_correction_without_a_place_is_named_and_changes_nothing(saying, corre
     assert cause in line
 
 
-@pytest.mark.parametrize(("cells", "cause"), [("1,1,good,", "verdict 'good'"), ("1,1,,sh", "not one sound in IPA"), ("0,1,right,", "from 1")])
+@pytest.mark.parametrize(
+    ("cells", "cause"), [("1,1,good,", "verdict 'good'"), ("1,1,,sh", "not one sound in IPA"), ("0,1,right,", "from 1")]
+)
 def test_a_bad_row_is_refused_by_its_line(tmp_path, cells, cause):
     with pytest.raises(PalatoError, match=rf"corrections.csv: line 2: .*{cause}"):
         read(tmp_path, f"file,word,attempt,sound,verdict,heard\na.wav,cat,{cells}\n")

@@ -6,7 +6,9 @@ from palato import PalatoError
 from palato.assessment.dates import visit_date
 
 
-@pytest.mark.parametrize("text", ["2025-03-14", "2025/3/14", "20250314", "14.03.2025", "3/14/2025", "14/3/2025", "2025-03-14 00:00:00"])
+@pytest.mark.parametrize(
+    "text", ["2025-03-14", "2025/3/14", "20250314", "14.03.2025", "3/14/2025", "14/3/2025", "2025-03-14 00:00:00"]
+)
 def test_dates_as_spreadsheets_write_them(text):
     assert visit_date(PurePath("2020-01-01/a.wav"), {"Date": text}) == "2025-03-14"
 

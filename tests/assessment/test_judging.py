@@ -46,7 +46,12 @@ def test_substitutions_deletions_and_insertions_are_found(judged, word, said, ex
 
 def test_each_saying_is_found_among_prompts_and_chat(judged):
     sounds = judged("cheese\nspoon", "_ l ʊ k h i ɹ n aʊ _ tʃ i z _ t i z _ v ɛ ɹ i ɡ ʊ d _ s p u n _ p u n _")
-    assert sayings(sounds) == [("cheese", 1, "tʃ i z"), ("cheese", 2, "t i z"), ("spoon", 1, "s p u n"), ("spoon", 2, "- p u n")]
+    assert sayings(sounds) == [
+        ("cheese", 1, "tʃ i z"),
+        ("cheese", 2, "t i z"),
+        ("spoon", 1, "s p u n"),
+        ("spoon", 2, "- p u n"),
+    ]
 
 
 def test_words_may_come_out_of_order_or_not_at_all(judged):
@@ -63,7 +68,9 @@ def test_a_fronted_word_is_not_taken_for_its_neighbour_in_a_minimal_pair(judged)
 
 def test_no_r_after_a_vowel_is_right_only_where_the_dialect_has_none(spoken):
     def verdict(language):
-        return judge_words(spoken("_ f ɑ m _"), [Word("farm", (("f", "ɑ", "ɹ", "m"),))], language, load_scorer(FEATURES))[2].verdict
+        return judge_words(
+            spoken("_ f ɑ m _"), [Word("farm", (("f", "ɑ", "ɹ", "m"),))], language, load_scorer(FEATURES)
+        )[2].verdict
 
     assert verdict("en-gb") == "right"
     assert verdict("en-us") != "right"

@@ -31,7 +31,7 @@ def test_errors_get_their_usual_names(saying, target, heard, processes):
 
 
 def test_a_clusters_consonants_share_its_position():
-    phones = "s p aɪ d ɚ z d".split()
+    phones = ["s", "p", "aɪ", "d", "ɚ", "z", "d"]
     assert [position_of(phones, index)[0] for index in range(7)] == list("iimmmff")
 
 

@@ -5,7 +5,32 @@ from palato.assessment.records import POSITIONS
 from palato.assessment.wordlists import screening_list
 from palato.pronunciation import Lexicon
 
-CONSONANTS = "p b t d k ɡ m n ŋ f v θ ð s z ʃ ʒ h tʃ dʒ l ɹ w j".split()
+CONSONANTS = [
+    "p",
+    "b",
+    "t",
+    "d",
+    "k",
+    "ɡ",
+    "m",
+    "n",
+    "ŋ",
+    "f",
+    "v",
+    "θ",
+    "ð",
+    "s",
+    "z",
+    "ʃ",
+    "ʒ",
+    "h",
+    "tʃ",
+    "dʒ",
+    "l",
+    "ɹ",
+    "w",
+    "j",
+]
 NOT_IN_ENGLISH = {("ŋ", "initial"), ("ʒ", "initial"), ("h", "final"), ("w", "final"), ("j", "final")}
 
 

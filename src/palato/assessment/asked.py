@@ -33,7 +33,9 @@ class Asked:
     relabelled: Sequence[Word] = ()
 
     @classmethod
-    def of(cls, passages: Sequence[Passage], lexicon: Lexicon, date: str = "", corrected: Tiers | None = None) -> "Asked":
+    def of(
+        cls, passages: Sequence[Passage], lexicon: Lexicon, date: str = "", corrected: Tiers | None = None
+    ) -> "Asked":
         if not (corrected and corrected.words):
             corrected = None
         known = {word_key(word.spelling) for passage in passages for word in passage.words}
@@ -111,4 +113,4 @@ def _with_margins(words: Sequence[Interval], number: int) -> tuple[float, float]
 
 def _phones_in(speech: Speech, word: Interval, tiers: Tiers) -> list[str]:
     labels = (phone.label for phone in speech.phones if word.start <= (phone.start + phone.end) / 2 < word.end)
-    return [phone.ipa for phone in map(tiers.meaning, labels) if phone and phone.segments]
+    return [piece for phone in map(tiers.meaning, labels) if phone for piece in phone.pieces]

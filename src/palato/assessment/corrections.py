@@ -13,7 +13,17 @@ from pathlib import Path
 from palato.assessment.context import is_consonant, is_same, traits_of
 from palato.assessment.processes import NOTHING, Rules, load_rules, with_processes
 from palato.assessment.records import (
-    NO, RIGHT, UNNAMED, UNSURE, VERDICTS, WRONG, YES, Sound, added_position, attempts_of, word_key,
+    NO,
+    RIGHT,
+    UNNAMED,
+    UNSURE,
+    VERDICTS,
+    WRONG,
+    YES,
+    Sound,
+    added_position,
+    attempts_of,
+    word_key,
 )  # fmt: skip
 from palato.errors import PalatoError, naming
 from palato.formats.files import atomic
@@ -87,7 +97,7 @@ COLUMNS = tuple(field.name for field in fields(Correction))
 
 def read_corrections(path: Path) -> list[Correction]:
     """The rows of a corrections file as any spreadsheet saves it; none if there is no such file."""
-    if not path.is_file():
+    if not path.is_file() or not path.stat().st_size:
         return []
     with naming(path):
         return [_parsed(row, line) for line, row in read_table(path, "file", "word").records()]
@@ -160,6 +170,19 @@ def apply_corrections(
             unused.append(f"{correction}: {error}")
     rules = rules or load_rules()
     return [sound for attempt in attempts for sound in with_processes(attempt, rules)], unused
+
+
+def anchored(correction: Correction, sounds: Sequence[Sound]) -> Correction:
+    """A typed correction with the time of the saying, and the target of the sound, that it names in these rows."""
+    attempts = attempts_of(sound for sound in sounds if word_key(sound.word) == word_key(correction.word))
+    try:
+        attempt = _attempt_for(correction, attempts)
+    except PalatoError:
+        return correction
+    if correction.start is not None or not (attempt and attempt[0].is_found):
+        return correction
+    target = correction.target or next((sound.target for sound in attempt if sound.sound == correction.sound), "")
+    return replace(correction, start=round((attempt[0].start + attempt[-1].end) / 2, 3), target=target)
 
 
 def _attempt_for(correction: Correction, attempts: list[list[Sound]]) -> list[Sound] | None:

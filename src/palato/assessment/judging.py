@@ -123,9 +123,8 @@ def _judged(blanks: Sequence[Sound], hearing: Hearing, scorer: Scorer) -> list[S
         verdict, note = verdict_of(slot.target, suspect, is_error(slot, step), float(log_odds[index]), scorer)
         if slot.is_optional and not step.phone:
             verdict, note, score = RIGHT, "", 1.0
-        heard = suspect if verdict == WRONG else step.phone
-        if verdict == RIGHT and is_error(slot, step):
-            heard = slot.target
+        # A right sound is given as the variant that was heard, and any other as the error that was, if one was.
+        heard = step.phone if is_error(slot, step) == (verdict != RIGHT) else slot.target
         row = replace(blanks[index], heard=heard, score=round(score, 3), verdict=verdict, note=note)
         rows.append(_timed(row, step))
     for before, step in reversed(hearing.added):

@@ -72,7 +72,8 @@ class Sound:
     @staticmethod
     def from_cells(row: Mapping[str, Any]) -> "Sound":
         """The record for `cells()` by column name."""
-        return Sound(**{name: math.nan if row[name] is None else row[name] for name in COLUMNS})
+        values: dict[str, Any] = {name: math.nan if row[name] is None else row[name] for name in COLUMNS}
+        return Sound(**values)
 
 
 COLUMNS = tuple(field.name for field in fields(Sound))

@@ -17,7 +17,7 @@ _LIQUIDS = frozenset({"approximant", "trill"})
 _VOCALISED = ("ʊ", "ə")
 
 # In the decoder's units. A substitute costs more for each trait in which it differs from the target.
-ACCEPTED_COST = 2.0
+ACCEPTED_COST = 3.0
 SUBSTITUTION_COST = 3.0
 TRAIT_COST = 0.75
 DELETION_COST = 6.0
@@ -48,7 +48,9 @@ def deletion_cost(slot: Slot) -> float:
     return DELETION_COST if is_consonant(slot.target) else VOWEL_DELETION_COST
 
 
-def add_slot(graph: Graph, source: int, target: int, slot: Slot, *, error_cost: float = 0, tag: int | None = None) -> None:
+def add_slot(
+    graph: Graph, source: int, target: int, slot: Slot, *, error_cost: float = 0, tag: int | None = None
+) -> None:
     """Add a way for each phone that is right, and for each rival at its own cost plus `error_cost`."""
     for phone in slot.accepted:
         graph.phone(source, phone, target, cost=0 if phone == slot.target else ACCEPTED_COST, tag=tag)
