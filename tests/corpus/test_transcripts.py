@@ -59,7 +59,9 @@ def test_labels_with_times(transcript):
     assert found.utterances == (Utterance("She had it.", 0.5, 1.5), Utterance("Did she really?", 2.5, 3))
 
 
-@pytest.mark.parametrize("names", [("MB", "Ben"), ("MB - utterances", "Ben - utterances"), ("tx@MB", "tx@Ben")])
+@pytest.mark.parametrize(
+    "names", [("MB", "Ben"), ("MB - utterances", "Ben - utterances"), ("tx@MB", "tx@Ben"), ("MB-Spch", "Ben-Spch")]
+)
 def test_a_tier_for_each_speaker(transcript, tmp_path, names):
     tiers = {names[0]: ["How are you?", "", "", "I see."], names[1]: ["", "Very well."], "translation": ["Wie geht's?"]}
     write_textgrid(tmp_path / "a.TextGrid", tiers, start=60)

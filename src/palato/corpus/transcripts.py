@@ -27,9 +27,10 @@ def _name_with(words: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![^\W_])(?:{words})(?![^\W_])", re.IGNORECASE)
 
 
-_SENTENCES = _name_with("sentences?|utterances?|utt|phrases?|transcripts?|transcriptions?|text|tx|orthography|ortho?")
+_SENTENCES = _name_with("sentences?|utterances?|utt|phrases?|transcripts?|transcriptions?|text|tx|orthography|ort")
+_TALK = _name_with("speech|spch|talk|ortho?")
 _WORDS = _name_with("words?|wrd")
-_PHONES = _name_with("phones?|phonetic|phonemes?|phonemic|segments?|phn|(?<!ort-)mau|syllables?")
+_PHONES = _name_with("phones?|phonetic|phonemes?|phonemic|segments?|phn|(?<!ort-)mau|kan|syllables?")
 _REMARKS = _name_with("translations?|gloss(?:es)?|gls|notes?|comments?|remarks?|morph(?:emes?)?|tones?|segnum|palato")
 # Toolbox's markers, which ELAN files inherit. In capitals they are a speaker's initials.
 _MARKERS = re.compile(r"^(ft|ge|mb|ps|pos|ref|nt)(@|$)")
@@ -123,6 +124,11 @@ def _is_speech(tier: Tier) -> bool:
     return not _has_phones([tier])
 
 
+def _speaker(tier: Tier) -> str:
+    named = _TALK.sub("", tier.name).strip(" _:.@-") if _TALK.search(tier.name) else speaker_of(tier)
+    return named or tier.speaker
+
+
 def _speakers_tiers(tiers: Sequence[Tier], wanted: str | None) -> dict[str, Tier]:
     """Each speaker's sentences, or else words. Where no tier has a usual name, each is named after its speaker."""
     chosen: dict[str, Tier] = {}
@@ -135,10 +141,10 @@ def _speakers_tiers(tiers: Sequence[Tier], wanted: str | None) -> dict[str, Tier
             raise PalatoError(f"has no tier named {wanted!r}; give a name or number from: {listing}")
         return chosen
     usable = [tier for tier in tiers if _is_speech(tier)]
-    for pattern in (_SENTENCES, _WORDS):
+    for pattern in (_SENTENCES, _TALK, _WORDS):
         for tier in usable:
             if pattern.search(tier.name):
-                chosen.setdefault(speaker_of(tier) or tier.speaker, tier)
+                chosen.setdefault(_speaker(tier), tier)
     if not chosen:
         for tier in usable:
             chosen.setdefault(tier.speaker or tier.name.strip(), tier)

@@ -64,11 +64,16 @@ class Aligner:
                 with naming(recording.entry.path):
                     if not (said := transcript_of(recording.entry, reading)):
                         return recording
-                    transcript = Transcript.of(said.utterances, lexicon_of(language))
-                    return self._aligned(recording, transcript)
+                    return self._aligned(recording, Transcript.of(said.utterances, lexicon_of(language)))
             except PalatoError as error:
                 return error
 
+        if not (self.language or self.dictionary or any(each.entry.metadata.get("language") for each in recordings)):
+            # Nothing can be aligned, so the first recording that has a transcript speaks for all.
+            for result in map(one, recordings):
+                if isinstance(result, PalatoError):
+                    raise result
+            return list(recordings)
         return list(progress.counted(threaded(one, recordings), len(recordings), "Aligning"))
 
     def _aligned(self, recording: Recording, transcript: Transcript) -> Recording:
