@@ -1,1 +1,1 @@
-"""The local page."""
+"""The local page. It keeps its work in a folder that is an ordinary corpus; `folder.py` draws the layout."""

@@ -1,22 +1,39 @@
-"""Keeping the page to its own user: other hosts and other sites' pages are refused."""
+"""Keeping the page to its own user: other hosts, other sites' pages and whoever lacks the link's secret are refused."""
 
-from starlette.datastructures import Headers, MutableHeaders
+import secrets
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+# palato's own scripts, which hold nothing of the user's.
+ASSETS_PATH = "/assets"
 _HOSTS = ("127.0.0.1", "localhost")
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; media-src blob:; img-src data:; "
+    "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src data:; "
     "frame-ancestors 'none'; base-uri 'none'; form-action 'none'",
     "Cache-Control": "no-store",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
 }
+_REFUSAL = "Open the whole link that `palato serve` printed. It is new each time that palato starts."
+_POLICY_VIOLATION = 1008
 
 
-class LocalOnly:
-    def __init__(self, app: ASGIApp) -> None:
-        self.app = app
+class Guard:
+    """The secret travels in each address and never in a cookie, which browsers send to every port of a computer."""
+
+    def __init__(self, app: ASGIApp, secret: str) -> None:
+        self.app, self.secret = app, secret
+
+    def _admits(self, connection: HTTPConnection) -> bool:
+        host = connection.headers.get("host", "")
+        if host.partition(":")[0] not in _HOSTS or connection.headers.get("origin") not in (None, f"http://{host}"):
+            return False
+        if connection.scope["path"].startswith(f"{ASSETS_PATH}/"):
+            return True
+        return secrets.compare_digest(connection.query_params.get("token", "").encode(), self.secret.encode())
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -24,11 +41,9 @@ class LocalOnly:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        headers = Headers(scope=scope)
-        host = headers.get("host", "")
-        if host.partition(":")[0] in _HOSTS and headers.get("origin", f"http://{host}") == f"http://{host}":
+        if self._admits(HTTPConnection(scope)):
             await self.app(scope, receive, send_with_headers)
         elif scope["type"] == "websocket":
-            await send({"type": "websocket.close", "code": 1008})
+            await send({"type": "websocket.close", "code": _POLICY_VIOLATION})
         else:
-            await PlainTextResponse("palato answers only its own page on this computer.", 403)(scope, receive, send)
+            await PlainTextResponse(_REFUSAL, 403)(scope, receive, send_with_headers)

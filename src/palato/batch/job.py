@@ -140,7 +140,7 @@ class _Work:
             from palato.views.page import MOST_SECONDS, page
 
             scene = self._scene(analysis, extent(analysis), MOST_SECONDS)
-            text(page(scene, with_audio=order.with_sound))(path)
+            text(page(scene, self._sound_of(analysis) if order.with_sound else None))(path)
         else:
             from palato.views.figures import write_figure
 

@@ -47,8 +47,6 @@ class Scene:
     start: float
     end: float
     samples: np.ndarray | None
-    phones: Sequence[Interval] = ()
-    words: Sequence[Interval] = ()
 
     @property
     def analysis(self) -> Analysis:
@@ -92,9 +90,9 @@ def readable_window(analysis: Analysis) -> tuple[float, float]:
     return start, start + EXCERPT_SECONDS
 
 
-def excerpt(blocks: Iterable[np.ndarray], start: float, end: float) -> np.ndarray:
+def excerpt(blocks: Iterable[np.ndarray], start: float, end: float, rate: int = RATE) -> np.ndarray:
     """The samples between two times, with silence where there is no sound; reads no further than `end`."""
-    samples, at = np.zeros(max(1, round((end - start) * RATE)), np.float32), -round(start * RATE)
+    samples, at = np.zeros(max(1, round((end - start) * rate)), np.float32), -round(start * rate)
     for block in blocks:
         piece = block[max(-at, 0) : max(len(samples) - at, 0)]
         samples[max(at, 0) : max(at, 0) + len(piece)] = piece

@@ -1,0 +1,198 @@
+"""A therapist's visit, from a new client to the printed sheet and progress."""
+
+import datetime
+import re
+
+import pytest
+from app.driving import (
+    DAY, enter, is_in_view, photograph, printed, rows_of, run, said, shows, text_of, touched, until, wav,
+)  # fmt: skip
+from playwright.sync_api import expect
+
+TABLET = {"viewport": {"width": 768, "height": 1024}, "has_touch": True, "is_mobile": True}
+
+
+def test_from_a_new_client_to_recorded_words_by_keyboard(page, server):
+    page.goto(server.link)
+    expect(page.locator("#folder")).to_have_text(str(server.folder))
+    page.locator("#add-client").press("Enter")
+    page.keyboard.type("a/b")
+    page.keyboard.press("Enter")
+    expect(page.locator("#ask-error")).to_contain_text("cannot be the name of a file")
+    page.fill("#ask [name=name]", "Zoë & Co")
+    page.keyboard.press("Enter")
+    expect(page.locator("#words button")).to_have_count(50)
+    page.locator("#new-list").press("Enter")
+    page.keyboard.type("Short")
+    page.keyboard.press("Tab")
+    page.keyboard.type("selfish, cold\n<i>fish</i>")
+    for key in ("Tab", "Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("#words button")).to_have_text(["selfish", "cold", "<i>fish</i>"])
+    expect(page.locator("#word")).to_have_text("selfish")
+    assert page.evaluate("parseFloat(getComputedStyle(document.querySelector('#word')).fontSize)") > 90
+
+    page.keyboard.press("ArrowUp")
+    page.keyboard.press("Enter")
+    expect(page.locator("#timer")).to_have_text(re.compile("0:0[2-9]"))
+    page.keyboard.press("ArrowDown")
+    expect(page.locator("#word")).to_have_text("cold")
+    visit = server.folder / "Zoë & Co" / datetime.date.today().isoformat()
+    until((visit / "cold.wav").is_file)
+    page.keyboard.press("Enter")
+    expect(page.locator("#record-word")).to_have_text("Record")
+    page.keyboard.press("ArrowUp")
+    expect(page.locator(".chip").first).to_have_text(re.compile("s.*(✓ right|✗ wrong|\\? unsure)"))
+    assert (visit / "selfish.txt").read_text(encoding="utf-8") == "selfish\n"
+    page.click("#clients-tab")
+    expect(page.locator("#clients")).to_contain_text("Zoë & Co1 visit")
+    photograph(page, "clients")
+
+
+def test_each_sound_is_marked_and_a_key_corrects_it(page, server, client):
+    path = server.add_word(client, "shellfish", said("selfish"))
+    server.analysed(path)
+    enter(page, server, client, "visit", date=DAY, word="shellfish")
+    chips = page.locator(".chip")
+    expect(chips).to_have_count(6)
+    expect(chips.first).to_have_text(re.compile("ʃ → s(✗ wrong|\\? unsure)"))
+    expect(chips.first).to_have_attribute("aria-current", "true")
+    expect(page.locator("#sound-note")).to_contain_text("fronting")
+    until(lambda: any(touched(page, "#said-palate")))
+    assert any(touched(page, "#said-palate")[:6]) and not any(touched(page, "#wanted-palate")[:6])
+    photograph(page, "visit")
+    assert all(is_in_view(page, each) for each in ("#word", ".chips", "#said-palate", "#unsure", "#show-sheet"))
+
+    run(
+        page,
+        """window.lengths = [];
+           const start = AudioBufferSourceNode.prototype.start;
+           AudioBufferSourceNode.prototype.start = function (at) {
+             lengths.push(this.buffer.duration);
+             start.call(this, at);
+           }""",
+    )
+    page.keyboard.press(" ")
+    first = server.sayings(path)[0][0]
+    assert until(lambda: page.evaluate("lengths")) == pytest.approx([first["end"] - first["start"]], abs=1e-4)
+
+    for key in "wrcu":
+        page.keyboard.press(key)
+    expect(page.locator(".chip", has_text="checked")).to_have_count(4)
+    page.keyboard.press("ArrowRight")
+    page.keyboard.press("h")
+    page.fill("#ask [name=heard]", "not a sound")
+    page.keyboard.press("Enter")
+    expect(page.locator("#ask-error")).to_contain_text("not one sound")
+    page.locator("#ask").get_by_role("button", name="t", exact=True).click()
+    expect(chips.last).to_have_text("ʃ → t✗ wrongchecked")
+    expect(page.locator("#sound-note")).to_contain_text("stopping")
+    rows = rows_of(server.folder / client / DAY / "sounds.csv")
+    assert [(row["verdict"], row["checked"].lower()) for row in (rows[0], rows[1], rows[3], rows[5])] == [
+        (verdict, "true") for verdict in ("wrong", "right", "unsure", "wrong")
+    ]
+
+    page.keyboard.press("t")
+    expect(page.locator("#clock")).to_contain_text("selected")
+    expect(page.locator("#transcript")).to_have_value("shellfish")
+
+
+def test_where_attempts_disagree_she_picks_one(page, server, client):
+    for verdict in ("right", "wrong"):
+        server.correct(server.add_word(client, "cold", said("cold")), "1", verdict=verdict)
+    enter(page, server, client, "visit", date=DAY, word="cold")
+    entry = page.locator("#words [aria-current=true]")
+    expect(entry).to_contain_text("pick one")
+    page.get_by_role("button", name="Count this one").last.click()
+    expect(entry).to_contain_text("wrong")
+    page.get_by_role("button", name="Count this one").click()
+    expect(page.locator(".saying").first).to_contain_text("This one counts")
+    assert [row["file"] for row in rows_of(server.folder / client / DAY / "corrections.csv") if row["pick"]] == [
+        "cold.wav"
+    ]
+
+
+def test_one_recording_of_a_whole_list_counts_in_the_visit(page, server, client, sample):
+    enter(page, server, client, "tracks", path=sample)
+    page.fill("#transcript", "cold selfish")
+    page.check("#is-assessed")
+    until(lambda: server.call("take", path=sample)["isAssessed"])
+    page.click("#visit-tab")
+    page.select_option("#date", DAY)
+    page.locator("#words").get_by_role("button", name="selfish").click()
+    expect(page.locator(".chip b").first).to_have_text("s")
+    expect(page.locator("#tally")).to_contain_text("2 words")
+
+
+def test_the_sheet_prints_with_its_client_and_date(either, server, client):
+    server.analysed(server.add_word(client, "selfish", said("selfish")))
+    enter(either, server, client, "visit", date=DAY)
+    either.click("#show-sheet")
+    sheet = "document.querySelector('#sheet-frame').contentWindow"
+    until(lambda: client in either.evaluate(f"{sheet}.document.body?.innerText ?? ''"))
+    photograph(either, f"sheet-{type(either).__name__}")
+    run(either, f"{sheet}.print = () => (window.isPrinted = true)")
+    either.click("#print")
+    assert either.evaluate("window.isPrinted")
+    (kept,) = (server.folder / client / DAY).glob("*.html")
+    assert kept.read_text(encoding="utf-8") == either.evaluate("document.querySelector('#sheet-frame').srcdoc")
+    either.goto(kept.as_uri())
+    papers = printed(either)
+    assert len(papers) <= 2
+    assert client in papers[0] and DAY in papers[0] and "selfish" in "".join(papers)
+
+
+def test_progress_over_visits_and_earlier_sheets(page, server, client):
+    for date, verdict in [(DAY, "wrong"), ("2026-03-16", "right")]:
+        path = server.add_word(client, "cold", said("cold"), date)
+        for row in server.sayings(path)[0]:
+            server.correct(path, row["sound"], verdict=verdict if row["sound"] == "1" else "right")
+    enter(page, server, client, "progress")
+    expect(page.locator("#visits b")).to_have_text(["67%", "100%"])
+    for _ in range(2):
+        page.get_by_role("button", name="Sheet", exact=True).last.click()
+        expect(page.frame_locator("#sheet-frame").locator("body")).to_contain_text(DAY)
+        page.click("#close-sheet")
+    expect(page.locator("#sheets li")).to_have_count(1)
+    photograph(page, "progress")
+
+
+def test_a_client_without_a_language_is_told_in_the_pages_words(page, server):
+    client = server.call("add_client", name="No language", language="")
+    server.add_word(client, "cold", said("cold"))
+    enter(page, server, client, "visit", date=DAY, word="cold")
+    expect(page.locator("#sayings")).to_contain_text("need a language")
+    assert "--" not in text_of(page, "#sayings")
+    server.call("edit_client", client=client, name=client, language="en-gb")
+    page.reload()
+    expect(page.locator(".chip").first).to_be_visible()
+
+
+def test_every_view_works_by_touch_on_a_tablet(new_page, server, client, speech):
+    server.analysed(server.add_word(client, "selfish", said("selfish")))
+    server.analysed(server.add_sound(client, "long.wav", wav(speech)))
+    page = new_page(**TABLET)
+    enter(page, server, client, "visit", date=DAY, word="selfish")
+    page.locator(".chip").nth(2).tap()
+    page.tap("#wrong")
+    expect(page.locator(".chip").nth(2)).to_contain_text("✗ wrongchecked")
+    for view, content in [
+        ("visit", "#unsure"),
+        ("practice", "#live"),
+        ("progress", "#visits"),
+        ("tracks", "#timeline"),
+    ]:
+        page.tap(f"#{view}-tab")
+        until(lambda content=content: shows(page, content))
+        photograph(page, f"tablet-{view}")
+        assert is_in_view(page, content)
+        assert page.evaluate("[...document.querySelectorAll('html, main')].every((e) => e.scrollWidth <= 768)")
+        heights = page.evaluate("[...document.querySelectorAll('button')].map((each) => each.offsetHeight)")
+        assert min(filter(None, heights)) >= 44
+    box, finger = page.locator("#timeline").bounding_box(), page.context.new_cdp_session(page)
+    for kind, xs in [("touchStart", [300]), ("touchMove", [340]), ("touchMove", [400]), ("touchEnd", [])]:
+        points = [{"x": x, "y": box["y"] + 20} for x in xs]
+        finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    expect(page.locator("#clock")).to_contain_text("selected")
+    page.tap("#mark")
+    expect(page.locator(".token")).to_have_count(1)
