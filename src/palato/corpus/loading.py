@@ -129,7 +129,8 @@ def _read(
 ) -> tuple[list[Recording], list[Recording]]:
     """The recordings that are new to the corpus: those with targets, and those without."""
     seen = {_identity(recording.entry) for recording in corpus.recordings}
-    ready, bare = [], []
+    ready: list[Recording] = []
+    bare: list[Recording] = []
     for entry in entries:
         if entry.copy_of or _identity(entry) in seen:
             continue
