@@ -7,6 +7,7 @@ others sound better to those models than a new speaker would. The held-out speak
 """
 
 import argparse
+import functools
 import sys
 import zlib
 from collections import Counter
@@ -133,6 +134,11 @@ def _on_its_own(word, hearing, samples, listen, random):
     return labelled
 
 
+def _evidence(model, kind, samples):
+    evidence = palato.analyze(samples, RATE, model=model).evidence
+    return replace(evidence, trait_names=(), traits=None) if kind == FEATURES else evidence
+
+
 def collect(kind, sources):
     """Each field of `Example` as an array. `sources` maps "default" and "light" to a model's name or file."""
     names = [DEFAULT, LIGHT] if kind == FEATURES else [kind]
@@ -142,12 +148,7 @@ def collect(kind, sources):
     for number, sentence in enumerate(speechocean.sentences()):
         if sentence.speaker in left_out or (number % STRIDE[kind] and sentence.speaker not in calibration):
             continue
-
-        def listen(samples, model=models[number % len(models)]):
-            evidence = palato.analyze(samples, RATE, model=model).evidence
-            return replace(evidence, trait_names=(), traits=None) if kind == FEATURES else evidence
-
-        examples += examples_of(sentence, listen)
+        examples += examples_of(sentence, functools.partial(_evidence, models[number % len(models)], kind))
     return Example(*map(np.array, zip(*examples, strict=True)))
 
 
@@ -232,10 +233,9 @@ def main():
         scorer = with_thresholds(fit_network(examples, np.ones(len(scores), bool)), examples, log_odds)
         scorer.save(scorer_path(kind))
         is_real = examples.origin == REAL
-        print(
-            f"{kind}: {len(scores)} sounds, cross-validated r {np.corrcoef(scores[is_real], examples.mark[is_real])[0, 1]:.3f}, "
-            f"unsure from {scorer.wrong_below} to {scorer.right_above}, weak contrasts {sorted(scorer.weak_contrasts)}"
-        )
+        correlation = np.corrcoef(scores[is_real], examples.mark[is_real])[0, 1]
+        print(f"{kind}: {len(scores)} sounds, cross-validated r {correlation:.3f}")
+        print(f"  unsure from {scorer.wrong_below} to {scorer.right_above}; weak: {sorted(scorer.weak_contrasts)}")
 
 
 if __name__ == "__main__":

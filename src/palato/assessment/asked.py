@@ -58,7 +58,7 @@ class Asked:
             doubts.append(f"words not found, and so unsure: {', '.join(missing)}")
         if unsayable := [word.spelling for word in self.words if not word.pronunciations and not word.is_mark]:
             doubts.append(f"words not assessed, since their sounds are not known: {', '.join(unsayable)}")
-        rows = [dict(zip(COLUMNS, sound.cells(), strict=True)) for sound in sounds]
+        rows = [dict(zip(COLUMNS, sound.cells(), strict=True), model=analysis.model) for sound in sounds]
         return replace(self.corrected or tiers_of(sounds), doubts=doubts, tables={TABLE: rows})
 
     def _from_passages(self, analysis: Analysis) -> list[list[Sound]]:

@@ -131,8 +131,10 @@ def _parsed(row: dict[str, str], line: int) -> Correction:
     except PalatoError as error:
         raise PalatoError(f"line {line}: {error}") from error
     sound = cells["sound"].removesuffix(".0")
+    # A spreadsheet that saves in an older encoding turns IPA into question marks; the sound's number still holds.
+    target = cells["target"] if traits_of(cells["target"]) else ""
     whole = None if attempt is None else int(attempt)
-    return Correction(cells["file"], cells["word"], whole, sound, verdict, heard, pick, cells["target"], start)
+    return Correction(cells["file"], cells["word"], whole, sound, verdict, heard, pick, target, start)
 
 
 def _heard(cell: str) -> str:

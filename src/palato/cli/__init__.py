@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from palato import __version__
-from palato.cli import compare, models, papers, recordings, serve
+from palato.cli import assess, compare, models, papers, recordings, serve
 from palato.errors import PalatoError, describe
 
 app = typer.Typer(
@@ -21,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (recordings.analyze, recordings.align, recordings.transcribe):
+for command in (recordings.analyze, recordings.align, recordings.transcribe, assess.assess):
     app.command()(command)
 for command in (recordings.measure, compare.compare, serve.serve):
     app.command()(command)
