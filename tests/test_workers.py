@@ -47,6 +47,16 @@ def test_analyze_agrees_also_when_a_worker_is_killed(cli, client, corpus):
     assert all(("here" / name).read_bytes() == ("there" / name).read_bytes() for name in names)
 
 
+def test_align_agrees(cli, client, no_pictures):
+    client.wait_for_workers(2)
+    for output, options in {"here": [], "there": ["--scheduler", client.scheduler.address]}.items():
+        cli("align", palato.SAMPLE, "--language", "en-us", *LIGHT, "-o", output, *options)
+    assert all(
+        Path("here", name).read_bytes() == Path("there", name).read_bytes()
+        for name in ("sample.TextGrid", "phones.csv")
+    )
+
+
 def test_train_and_tune_agree(client, corpus, speech):
     client.wait_for_workers(2)
     schedulers = (None, client.scheduler.address)

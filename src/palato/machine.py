@@ -87,6 +87,10 @@ def stop_if_abandoned() -> None:
         raise KeyboardInterrupt
 
 
+def _become_worker(abandoned: threading.Event) -> None:
+    _thread.is_worker, _thread.abandoned = True, abandoned
+
+
 def threaded(job: Callable[[T], R], items: Iterable[T], *, ahead: int = 4) -> Iterator[R]:
     """`map` on all cores, in order, with at most `ahead` results a core waiting.
 
@@ -99,9 +103,7 @@ def threaded(job: Callable[[T], R], items: Iterable[T], *, ahead: int = 4) -> It
             yield from map(job, chain(first, items))
             return
         abandoned = threading.Event()
-        pool = ThreadPoolExecutor(
-            cores(), initializer=lambda: _thread.__dict__.update(is_worker=True, abandoned=abandoned)
-        )
+        pool = ThreadPoolExecutor(cores(), initializer=_become_worker, initargs=(abandoned,))
         waiting: deque[Future[R]] = deque()
         try:
             for item in chain(first, items):

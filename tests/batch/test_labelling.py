@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import parselmouth
 import pytest
@@ -153,3 +154,18 @@ def test_transcribe_keeps_to_an_inventory(cli, speech):
     assert set(pd.read_csv("out/phones.csv")["phone"]) == set("sat")
     cli("analyze", "in", *LIGHT, "--labels", "out", "-o", "again")
     assert labels("again") == {"recognised"}
+
+
+def test_speakers_on_their_own_channels_are_aligned_there(cli, speech):
+    left, right = speech.copy(), speech.copy()
+    left[35_200:], right[:35_200] = 0, 0
+    write_sound(Path("in/a.wav"), np.c_[right, left])
+    first, second = TEXT.split(", and ")
+    tiers = [Tier("Ann", [Interval(0, 2.2, first)]), Tier("Bo", [Interval(2.2, 5.3, "and " + second)])]
+    write_textgrid(Path("in/a.TextGrid"), tiers, 0, 5.3)
+    cli(*ALIGN)
+    assert pd.read_csv("out/phones.csv").groupby("speaker")["channel"].first().to_dict() == {"Ann": 2, "Bo": 1}
+    correct(Path("out/a.TextGrid"))
+    cli(*ALIGN)
+    assert labels() == {"corrected"} and set(pd.read_csv("out/phones.csv")["channel"]) == {1, 2}
+    assert "Ann in" in cli(*ALIGN, "-o", "one", "--channel", "1").err

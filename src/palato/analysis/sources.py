@@ -88,7 +88,7 @@ def _doubts(alignment: Alignment) -> Iterator[str]:
     if alignment.unsaid:
         yield f"words not heard: {_some(alignment.unsaid)}"
     if alignment.untranscribed:
-        stretches = [f"{start:.1f} to {end:.1f} s" for start, end in alignment.untranscribed]
+        stretches = [f"{start:.2f} to {end:.2f} s" for start, end in alignment.untranscribed]
         yield f"speech that the transcript lacks: {_some(stretches)}"
 
 

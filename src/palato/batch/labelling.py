@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,13 +13,13 @@ from palato.analysis.marking import CORRECTED, GIVEN, source_of
 from palato.analysis.sources import Inventory, Transcript
 from palato.analysis.tiers import IPA, ByChannel, Labels, Row, Tiers
 from palato.batch.report import Report
-from palato.corpus.annotation import Annotation, alphabets_of, annotation_of, label_notes, read_phone_map
+from palato.corpus.annotation import Annotation, alphabets_of, annotation_of, channels_of, label_notes, read_phone_map
 from palato.corpus.discovery import Entry, Reading
 from palato.corpus.listing import counted
 from palato.corpus.transcripts import Utterance, transcript_of
 from palato.errors import PalatoError, describe, failure_of
 from palato.formats.audio import open_audio
-from palato.formats.channels import speakers_channels
+from palato.formats.labels import Interval
 from palato.phones.alphabets import Alphabet
 from palato.pronunciation import Lexicon, Word, read_inventory
 from palato.publishing import Writer
@@ -166,13 +167,13 @@ class Aligning(_Decoding):
                 f"has no transcript; put its words in {entry.stem[:60]}.txt beside it, or in a text column of "
                 "metadata.csv, or use `palato transcribe`"
             )
-        if transcript.unused_tiers:
-            self._unused_tiers.update(dict.fromkeys(transcript.unused_tiers))
+        self._left_out["Tiers that were not taken for a transcript"] += transcript.unused_tiers
         return transcript.utterances
 
     @functools.cached_property
-    def _unused_tiers(self) -> dict[str, None]:
-        return {}
+    def _left_out(self) -> dict[str, list[str]]:
+        """What the transcripts read so far hold and is not used, by the title of its note."""
+        return defaultdict(list)
 
     def labels(self, entry: Entry, reading: Reading, kept: Tiers | None) -> AnyLabels:
         if kept:
@@ -182,7 +183,11 @@ class Aligning(_Decoding):
         if not by_channel:
             return Transcript.of(utterances, lexicon)
         if reading.channel:
-            return Transcript.of(by_channel.get(reading.channel, ()), lexicon)
+            own = by_channel.pop(reading.channel, [])
+            self._left_out["Speakers left out, as they are on another channel than --channel"] += [
+                f"{each.speaker} in {entry.path}" for others in by_channel.values() for each in others
+            ]
+            return Transcript.of(own, lexicon)
         return ByChannel({channel: Transcript.of(own, lexicon) for channel, own in by_channel.items()})
 
     def words_of(self, labels: AnyLabels) -> Sequence[Word]:
@@ -195,24 +200,23 @@ class Aligning(_Decoding):
         found = super().label_all(entries, reading, kept)
         for labels in found.labels.values():
             found.guessed.update(word for word in self.words_of(labels) if word.is_guessed)
-        if self._unused_tiers:
-            found.notes.append(counted("Tiers that were not taken for speech", list(self._unused_tiers)))
+        found.notes += [counted(title, list(dict.fromkeys(names))) for title, names in self._left_out.items() if names]
         return found
 
 
 def _by_channel(utterances: Sequence[Utterance], entry: Entry) -> dict[int, list[Utterance]]:
     """The utterances on each channel, from 1, if their speakers have a channel each."""
     speakers = list(dict.fromkeys(each.speaker for each in utterances))
-    if len(speakers) < 2 or (sound := open_audio(entry.path)).channels < 2:
+    if len(speakers) < 2:
         return {}
-    turns = [
-        [(each.start or 0.0, each.end or sound.stated_seconds) for each in utterances if each.speaker == speaker]
-        for speaker in speakers
-    ]
-    found: dict[int, list[Utterance]] = {}
-    if channels := speakers_channels(sound.all_channels(), sound.rate, turns):
-        for utterance in utterances:
-            found.setdefault(1 + channels[speakers.index(utterance.speaker)], []).append(utterance)
+    sound = open_audio(entry.path)
+    turns: dict[str, list[Interval]] = {speaker: [] for speaker in speakers}
+    for each in utterances:
+        turns[each.speaker].append(Interval(each.start or 0.0, each.end or sound.stated_seconds, each.text))
+    found = defaultdict(list)
+    if channels := channels_of(sound, list(turns.values())):
+        for each in utterances:
+            found[channels[speakers.index(each.speaker)]].append(each)
     return dict(sorted(found.items()))
 
 
