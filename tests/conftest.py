@@ -1,3 +1,4 @@
+import logging
 import os
 import shutil
 import subprocess
@@ -69,6 +70,9 @@ def cli(capsys, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("signal.signal", lambda *_: None)
     monkeypatch.setattr("os.environ", os.environ.copy())
+
+    for setting in ("handlers", "propagate"):  # The command changes these, and later tests must not see that.
+        monkeypatch.setattr(logging.getLogger("palato"), setting, getattr(logging.getLogger("palato"), setting))
 
     def run(*words, status=0):
         capsys.readouterr()

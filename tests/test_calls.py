@@ -16,7 +16,7 @@ import palato
 LABELS = [(2.78, 2.98, "s"), (2.98, 3.05, "ɛ")]
 
 
-@pytest.mark.parametrize("name", [name for name in palato.__all__ if name not in ("SAMPLE", "PalatoError")])
+@pytest.mark.parametrize("name", ["Analysis", "Stream", *filter(str.islower, palato.__all__)])
 def test_a_docstrings_example(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     example = doctest.DocTestParser().get_doctest(getattr(palato, name).__doc__, {}, name, None, 0)
