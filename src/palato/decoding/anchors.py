@@ -42,8 +42,8 @@ class Anchors:
 
     def open_words(self, start: float, end: float) -> range:
         """The numbers of the words that may be said between two times. The one after the last stands for the end."""
-        before = max(np.searchsorted(self.times, start - SLACK_SECONDS) - 1, 0)
-        after = min(np.searchsorted(self.times, end + SLACK_SECONDS), len(self.times) - 1)
+        before = max(bisect.bisect_left(self.times, start - SLACK_SECONDS) - 1, 0)
+        after = min(bisect.bisect_left(self.times, end + SLACK_SECONDS), len(self.times) - 1)
         earliest, latest = np.interp([start - WIDEST_SECONDS, end + WIDEST_SECONDS], self.times, self.words)
         first = max(self.words[before] - SLACK_WORDS, earliest - WIDEST_WORDS, 0)
         last = min(self.words[after] + SLACK_WORDS, latest + WIDEST_WORDS, self.words[-1])

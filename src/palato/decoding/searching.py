@@ -73,11 +73,11 @@ def _best_arcs(
     """The best path's arcs, the frame after each, and its score."""
     from palato.decoding import kernels
 
-    columns = {None: kernels.SKIP, **{sound: column for column, sound in enumerate(sounds)}}
+    columns = {sound: column for column, sound in enumerate(sounds)}
     arcs = kernels.Arcs(
         source=np.array([arc.source for arc in graph.arcs], np.uint32),
         target=np.array([arc.target for arc in graph.arcs], np.uint32),
-        column=np.array([columns[arc.sound] for arc in graph.arcs], np.int32),
+        column=np.array([columns[arc.sound] if arc.sound else kernels.SKIP for arc in graph.arcs], np.int32),
         cost=np.array([arc.cost for arc in graph.arcs], np.float64),
         is_first=np.array([arc.is_first for arc in graph.arcs], bool),
         is_kept=np.array([arc.tag is not None for arc in graph.arcs], bool),
