@@ -13,10 +13,12 @@ from conftest import LIGHT, write_labels, write_sound
 
 import palato
 
+# A paper's experiment needs corpora, and takes minutes.
+CALLS = [name for name in palato.__all__ if name.islower() and name != "reproduce"]
 LABELS = [(2.78, 2.98, "s"), (2.98, 3.05, "ɛ")]
 
 
-@pytest.mark.parametrize("name", ["Analysis", "Stream", *filter(str.islower, palato.__all__)])
+@pytest.mark.parametrize("name", ["Analysis", "Stream", *CALLS])
 def test_a_docstrings_example(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     example = doctest.DocTestParser().get_doctest(getattr(palato, name).__doc__, {}, name, None, 0)

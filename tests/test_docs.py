@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from palato import SAMPLE
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -34,6 +36,15 @@ def test_a_guides_commands(cli, folders, guide, monkeypatch):
     for words in commands:
         assert words[0] == "palato"
         cli(*words[1:])
+
+
+def test_the_aligning_guides_commands(cli, encoder):
+    Path("corpus").mkdir()
+    for suffix in (".flac", ".txt"):
+        shutil.copy(SAMPLE.with_suffix(suffix), "corpus")
+    for command in blocks("docs/aligning.md", "sh")[0].splitlines():
+        cli(*shlex.split(command)[1:])
+    assert Path("out/sample.TextGrid").exists() and Path("heard/sample.TextGrid").exists()
 
 
 def test_the_python_page(folders):

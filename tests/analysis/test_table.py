@@ -95,7 +95,7 @@ def test_users_text_stays_text(odd):
     columns = {cells[0].value: cells[1:] for cells in openpyxl.load_workbook("out/phones.xlsx").active.columns}
     assert [(cell.value, cell.data_type) for cell in columns["phone"][: len(ODD)]] == [(label, "s") for label in ODD]
     assert (columns["file"][0].value, columns["start"][0].value) == ("=cmd().wav", 0.3)
-    assert Path("out/=cmd().html").read_text(encoding="utf-8").count("<script>") == 2
+    assert Path("out/=cmd().html").read_text(encoding="utf-8").count("<script>") == 0
 
 
 def test_r_reads_the_labels_unchanged(odd):

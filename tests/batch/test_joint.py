@@ -77,12 +77,16 @@ def test_no_result_is_left_stale(cli, c):
     assert all(Path("o", name).read_bytes() == Path("fresh", name).read_bytes() for name in [*ours, "tracks.csv"])
 
 
-def test_a_renamed_speaker_counts_once(cli, c):
+@pytest.mark.parametrize("name", ["Anna", "s2"])
+def test_a_renamed_speaker_counts_once(cli, c, name):
     cli("analyze", "c", "-o", "o", *LIGHT)
-    Path("c/S2").rename("c/Anna")
+    Path("c/S2").rename(f"c/{name}")
     cli("analyze", "c", "-o", "o", *LIGHT)
-    assert column("speaker") == ["Anna", "S1"] and agree()
-    assert not Path("o/S2").exists()
+    assert column("speaker") == sorted([name, "S1"]) and agree()
+    assert "S2" not in [path.name for path in Path("o").iterdir()]
+    cli("compare", "s", "i", "--in", "o", "-o", "sheets")
+    (table,) = (pd.read_csv(path) for path in Path("sheets").glob("*.csv"))
+    assert table["a_tokens"].max() == 4
 
 
 @pytest.mark.parametrize("move", [shutil.move, lambda old, new: (shutil.copytree(old, new), shutil.rmtree(old))])

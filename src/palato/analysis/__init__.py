@@ -3,6 +3,4 @@
 from palato.analysis.building import build, from_rows
 from palato.analysis.result import Analysis
 
-__all__ = ["Analysis", "build", "estimate", "from_rows"]
-
-estimate = build
+__all__ = ["Analysis", "build", "from_rows"]

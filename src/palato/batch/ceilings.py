@@ -3,6 +3,7 @@
 import functools
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from palato import __version__
@@ -23,11 +24,10 @@ def stated_ceiling(metadata: Mapping[str, str]) -> float | None:
     """The ceiling that a recording's metadata gives, if any."""
     if not (cell := metadata.get(_COLUMN, "").strip()):
         return None
-    if not (cell.isdecimal() and _LOWEST_HZ <= int(cell) <= _HIGHEST_HZ):
-        raise PalatoError(
-            f"its {_COLUMN} must be a whole number of Hz from {_LOWEST_HZ} to {_HIGHEST_HZ}, not {cell!r}"
-        )
-    return float(cell)
+    with suppress(ValueError):
+        if _LOWEST_HZ <= float(cell) <= _HIGHEST_HZ:
+            return float(cell)
+    raise PalatoError(f"its {_COLUMN} must be a number of Hz from {_LOWEST_HZ} to {_HIGHEST_HZ}, not {cell[:40]!r}")
 
 
 def ceilings_of(

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
@@ -44,7 +45,9 @@ def in_order_of_need(rows: Sequence[Row]) -> list[Row]:
 
 
 def advice(rows: Sequence[Row], table: Path) -> Iterator[str]:
-    """Lines that name the first few of the ordered rows."""
+    """Lines that say where the labels came from, and name the first few of the ordered rows."""
+    sources = Counter(row["labels"] for row in rows)
+    yield "Recordings with labels from palato: " + ", ".join(f"{count} {name}" for name, count in sources.items()) + "."
     unchecked = [row for row in rows if row["labels"] != CORRECTED]
     doubted = sum(bool(row["doubts"]) for row in unchecked)
     if not doubted and len(unchecked) < 2:

@@ -111,6 +111,9 @@ class Matcher:
                 break
         if rival:
             del left[rival.stem]
+        if rival and rival.stem != stem:  # The same name in other letters, which only some systems take for one.
+            self._remove_results(rival)
+            rival = None
         claim = replace(
             rival or Claim(stem, self.kind, is_current=False),
             source=ledger.relative(entry.path),
@@ -134,11 +137,15 @@ class Matcher:
                 self.ledger.remove(heir)
                 self.ledger.move(name, heir)
 
+    def _remove_results(self, claim: Claim) -> list[str]:
+        """Gives the names of those that stay, as the user edited them."""
+        names = [result.name(claim.stem) for result in present(self.ledger, claim)]
+        return [name for name in names if not self.ledger.remove(name)]
+
     def _retire(self, claims: Sequence[Claim], report: Report) -> None:
         edited = []
         for claim in claims:
-            names = [result.name(claim.stem) for result in present(self.ledger, claim)]
-            edited += [name for name in names if not self.ledger.remove(name)]
+            edited += self._remove_results(claim)
             self.ledger.release(claim)
         if gone := [claim.stem for claim in claims if claim.is_current and claim.content not in self._newcomers]:
             report.note(counted("Recordings that are gone, and whose results were removed", gone))

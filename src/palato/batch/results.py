@@ -7,7 +7,7 @@ from typing import NamedTuple
 from palato.analysis import Analysis
 from palato.analysis.stored import FRAMES, read_analysis
 from palato.batch.names import ESTIMATED, MEASURED, for_each
-from palato.publishing.ledger import JOURNAL, Ledger
+from palato.publishing.ledger import JOURNAL, Ledger, name_key
 
 
 class Recording(NamedTuple):
@@ -39,8 +39,8 @@ def current_frames(path: Path) -> dict[Path, Mapping[str, str]]:
             ledgers[folder] = _current(folder)
         ledger, cells = ledgers[folder]
         name = place.relative_to(folder).as_posix()
-        if name in cells:
-            found[frames] = cells[name]
+        if name_key(name) in cells:
+            found[frames] = cells[name_key(name)]
         elif frames == path or not ledger.has(name):
             found[frames] = plain
     return found
@@ -49,7 +49,7 @@ def current_frames(path: Path) -> dict[Path, Mapping[str, str]]:
 def _current(folder: Path) -> tuple[Ledger, dict[str, Mapping[str, str]]]:
     ledger = Ledger(folder)
     return ledger, {
-        result.name(claim.stem): claim.cells or {"file": claim.stem}
+        name_key(result.name(claim.stem)): claim.cells or {"file": claim.stem}
         for claim in ledger.claims(ESTIMATED, MEASURED)
         for result in for_each(claim.channels, "frames")
         if claim.is_current

@@ -77,13 +77,13 @@ class Ledger:
 
     def _learn(self, record: dict[str, Any]) -> None:
         if "stem" in record:
-            self._claims[_key(record["stem"])] = Claim(**record)
+            self._claims[name_key(record["stem"])] = Claim(**record)
         elif "released" in record:
-            self._claims.pop(_key(record["released"]), None)
+            self._claims.pop(name_key(record["released"]), None)
         elif "topic" in record:
             self._topics[record["topic"]] = record["value"]
         else:
-            versions = self._versions.setdefault(_key(record["name"]), {})
+            versions = self._versions.setdefault(name_key(record["name"]), {})
             versions.pop(record["digest"], None)
             versions[record["digest"]] = record["fingerprint"]
 
@@ -119,7 +119,7 @@ class Ledger:
         return [claim for claim in self._claims.values() if claim.kind in kinds]
 
     def claim_of(self, stem: str) -> Claim | None:
-        return self._claims.get(_key(stem))
+        return self._claims.get(name_key(stem))
 
     def enter(self, claim: Claim) -> None:
         if self.claim_of(claim.stem) != claim:
@@ -130,15 +130,15 @@ class Ledger:
 
     def last_fingerprint(self, name: str) -> str | None:
         """What palato last made a file of this name from, whatever has become of it since."""
-        return next(reversed(self._versions.get(_key(name), {}).values()), None)
+        return next(reversed(self._versions.get(name_key(name), {}).values()), None)
 
     def has(self, name: str) -> bool:
         """Whether palato wrote a file of this name that is still there, edited or not."""
-        return _key(name) in self._versions and (self.folder / name).is_file()
+        return name_key(name) in self._versions and (self.folder / name).is_file()
 
     def fingerprint(self, name: str) -> str | None:
         """What the file now at `name` was made from; None if it is absent or not as palato wrote it."""
-        return self._versions[_key(name)].get(digest(self.folder / name)) if self.has(name) else None
+        return self._versions[name_key(name)].get(digest(self.folder / name)) if self.has(name) else None
 
     def is_taken(self, name: str) -> bool:
         """Whether the file at `name` is the user's: their own, or one that they edited."""
@@ -177,7 +177,7 @@ class Ledger:
 
     def move(self, name: str, new_name: str) -> None:
         """Rename a file that palato wrote, edited or not."""
-        for version, fingerprint in list(self._versions[_key(name)].items()):
+        for version, fingerprint in list(self._versions[name_key(name)].items()):
             self._note(name=new_name, digest=version, fingerprint=fingerprint)
         with naming(self.folder / name):
             (self.folder / new_name).parent.mkdir(parents=True, exist_ok=True)
@@ -195,7 +195,7 @@ class Ledger:
         return True
 
 
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
     """Names that macOS or Windows would take for one file are one name."""
     return unicodedata.normalize("NFC", name).casefold()
 
