@@ -1,12 +1,13 @@
 """The scikit-learn face of the solver."""
 
+import math
 from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
@@ -34,19 +35,14 @@ class MultiSVC(ClassifierMixin, BaseEstimator):
     dual_coef_ : (targets, support vectors)
     intercept_, n_iter_ : (targets,)
     classes_ : the two labels; 0 and 1 for a matrix of targets.
-    """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "C": [Interval(Real, 0, None, closed="neither")],
-        "kernel": [StrOptions(set(KERNELS))],
-        "gamma": [StrOptions({"scale", "auto"}), Interval(Real, 0, None, closed="left")],
-        "degree": [Interval(Integral, 0, None, closed="left")],
-        "coef0": [Interval(Real, None, None, closed="neither")],
-        "class_weight": [StrOptions({"balanced"}), dict, None],
-        "tol": [Interval(Real, 0, None, closed="neither")],
-        "memory_mb": [Interval(Real, 0, None, closed="neither"), None],
-        "max_support": [Interval(Integral, 1, None, closed="left"), None],
-    }
+    Examples
+    --------
+    >>> from palato.svm import MultiSVC
+    >>> X, Y = [[0.0], [1.0], [2.0], [3.0]], [[0, 1], [0, None], [1, 0], [1, 0]]
+    >>> MultiSVC().fit(X, Y).predict([[0.2], [2.8]]).tolist()
+    [[0, 1], [1, 0]]
+    """
 
     def __init__(
         self,
@@ -77,9 +73,18 @@ class MultiSVC(ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_label = tags.target_tags.multi_output = True
         return tags
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> "MultiSVC":
-        """`y` is (frames, targets) of 0, 1 and NaN (not applicable), or one vector of two labels."""
-        self._validate_params()
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> "MultiSVC":
+        """Fit a machine for each target.
+
+        Parameters
+        ----------
+        X : (frames, inputs)
+        y : (frames, targets) of 0 and 1, or (frames,) of two labels
+            NaN, None and pandas' missing values mark the frames to which a target does not apply.
+        sample_weight : (frames,), optional
+            A factor on C for each frame, as in `sklearn.svm.SVC`. A frame whose weight is 0 or less is left out.
+        """
+        self._check_settings()
         if y is None:
             raise ValueError("MultiSVC requires y to be passed, but the target y is None.")
         rows = validate_data(self, X, dtype=(np.float64, np.float32))
@@ -92,6 +97,8 @@ class MultiSVC(ClassifierMixin, BaseEstimator):
             problem = problem.scaled(np.array([self.class_weight.get(label, 1.0) for label in self.classes_]))
         elif self.class_weight:
             problem = problem.balanced()
+        if sample_weight is not None:
+            problem = problem.weighted(_checked_weights(sample_weight, len(rows)))
         self.machines_, self.support_, self.n_iter_ = fit(
             Kernel(self.kernel, self._gamma(rows), self.degree, self.coef0),
             rows,
@@ -104,22 +111,56 @@ class MultiSVC(ClassifierMixin, BaseEstimator):
         self.dual_coef_, self.intercept_ = self.machines_.weights.T, self.machines_.intercepts
         return self
 
+    def _check_settings(self) -> None:
+        def is_number(value: Any, kind: type = Real, above: float = -math.inf) -> bool:
+            return isinstance(value, kind) and above < float(value) < math.inf  # type: ignore[arg-type]
+
+        rules = {
+            "C": (is_number(self.C, above=0), "a positive number"),
+            "kernel": (self.kernel in KERNELS, f"one of {', '.join(KERNELS)}"),
+            "gamma": (
+                self.gamma in ("scale", "auto", 0) or is_number(self.gamma, above=0),
+                "scale, auto, or 0 or more",
+            ),
+            "degree": (is_number(self.degree, Integral, above=-1), "a whole number, 0 or more"),
+            "coef0": (is_number(self.coef0), "a number"),
+            "class_weight": (
+                isinstance(self.class_weight, dict) or self.class_weight in (None, "balanced"),
+                "a dict, balanced or None",
+            ),
+            "tol": (is_number(self.tol, above=0), "a positive number"),
+            "memory_mb": (self.memory_mb is None or is_number(self.memory_mb, above=0), "a positive number or None"),
+            "max_support": (
+                self.max_support is None or is_number(self.max_support, Integral, above=0),
+                "a positive whole number or None",
+            ),
+        }
+        for name, (is_valid, wanted) in rules.items():
+            if not is_valid:
+                raise ValueError(f"The {name!r} parameter of MultiSVC must be {wanted}. Got {getattr(self, name)!r}.")
+
     def _encode(self, y: ArrayLike) -> np.ndarray:
-        labels = check_array(y, ensure_2d=False, dtype=None, ensure_all_finite="allow-nan", input_name="y")
-        self.is_matrix_ = labels.ndim == 2 and bool(((labels == 0) | (labels == 1) | (labels != labels)).all())
+        """`y` as (frames, targets) of 0, 1 and NaN. It also sets `classes_`."""
+        labels, is_known = _labels(y)
+        known = labels[is_known]
+        self.is_matrix_ = labels.ndim == 2 and bool(((known == 0) | (known == 1)).all())
         if self.is_matrix_:
             self.classes_ = np.array([0, 1], dtype=labels.dtype if labels.dtype.kind in "biuf" else int)
             return labels
         if labels.ndim == 2 and labels.shape[1] > 1:
             raise ValueError("A matrix of targets may hold only 0, 1 and NaN.")
         labels = column_or_1d(labels, warn=True)
-        check_classification_targets(labels)
-        self.classes_, indices = np.unique(labels, return_inverse=True)
+        if known.dtype == object and not is_known.all():
+            known = np.array(known.tolist())  # Without the missing values, they have a type of their own again.
+        check_classification_targets(known)
+        self.classes_, indices = np.unique(known, return_inverse=True)
         if len(self.classes_) > 2:
             raise ValueError("Only binary classification is supported. Give more classes as a matrix of 0 and 1.")
         if len(self.classes_) < 2:
-            raise ValueError("A vector of labels needs two classes; got 1 class.")
-        return indices[:, None]
+            raise ValueError(f"A vector of labels needs two classes; got {len(self.classes_)} class.")
+        targets = np.full((len(labels), 1), np.nan)
+        targets[is_known.ravel(), 0] = indices
+        return targets
 
     def _gamma(self, X: np.ndarray) -> float:
         if not isinstance(self.gamma, str):
@@ -140,10 +181,37 @@ class MultiSVC(ClassifierMixin, BaseEstimator):
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Accuracy; for a matrix, its mean over targets, each on the frames where it applies."""
-        if not getattr(self, "is_matrix_", False):
-            return float(super().score(X, y, sample_weight))
         predicted = self.predict(X)
-        truth = np.asarray(y, float).reshape(predicted.shape)
-        counted = ~np.isnan(truth) * (1.0 if sample_weight is None else np.asarray(sample_weight)[:, None])
-        totals = counted.sum(axis=0)
-        return float(np.mean(((predicted == truth) * counted).sum(axis=0)[totals > 0] / totals[totals > 0]))
+        truth, is_known = (values.reshape(len(values), -1) for values in _labels(y))
+        predicted = predicted.reshape(truth.shape)
+        weights = np.ones(len(truth)) if sample_weight is None else _checked_weights(sample_weight, len(truth))
+        right, totals = weights @ (is_known & (predicted == truth)), weights @ is_known
+        return float(np.mean(right[totals > 0] / totals[totals > 0]))
+
+
+def _labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
+    """`y` as an array with NaN for every kind of missing value, and where it is not missing."""
+    if not issparse(y):
+        y = np.asarray(y)
+        if y.dtype == object:
+            y = np.where(np.vectorize(_is_missing, [bool])(y), np.nan, y)
+    labels = check_array(y, ensure_2d=False, dtype=None, ensure_all_finite="allow-nan", input_name="y")
+    return labels, labels == labels
+
+
+def _is_missing(label: Any) -> bool:
+    try:
+        return label is None or bool(label != label)
+    except TypeError:  # pandas' NA is neither equal nor unequal to itself.
+        return True
+
+
+def _checked_weights(sample_weight: ArrayLike, frames: int) -> np.ndarray:
+    if isinstance(sample_weight, Real):
+        sample_weight = np.full(frames, sample_weight)
+    weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
+    if weights.shape != (frames,):
+        raise ValueError(f"sample_weight has the shape {weights.shape}, and the frames need {(frames,)}.")
+    if not (weights > 0).any():
+        raise ValueError("sample_weight is zero or less for all frames; at least one weight must be positive.")
+    return weights

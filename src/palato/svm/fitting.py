@@ -7,11 +7,13 @@ import numpy as np
 from palato.machine import free_megabytes
 from palato.svm import exact
 from palato.svm.kernels import Kernel
-from palato.svm.landmarks import LandmarkFit
+from palato.svm.landmarks import LandmarkFit, is_in_range
 from palato.svm.machines import Machines
 from palato.svm.problem import Problem, Progress
 
 _LANDMARK_STEPS = 100
+_MEMORY_SHARE = 0.6
+_OVERFLOW = "The kernel overflows on these inputs. Scale them, or lower gamma or the degree."
 
 
 def fit(
@@ -28,13 +30,16 @@ def fit(
 
     Targets with one class become constants, and identical targets are solved once.
     """
-    memory_mb = memory_mb or 0.6 * free_megabytes()
+    memory_mb = memory_mb or _MEMORY_SHARE * free_megabytes()
     needed, twins = problem.distinct()
     support, weights = np.zeros(0, int), np.zeros((0, len(needed)), np.float32)
     intercepts, iterations = np.zeros(len(needed)), np.zeros(len(needed), int)
     if len(needed) and max_support and max_support < len(X):
         support = np.sort(np.random.default_rng(0).choice(len(X), max_support, replace=False))
-        left = kernel.left(X, kernel.origin(X) * (kernel.name == "rbf"), np.float32)
+        origin = kernel.origin(X) if kernel.name == "rbf" else np.zeros(X.shape[1])
+        left = kernel.left(X, origin, np.float32)
+        if not is_in_range(kernel, left):
+            raise ValueError(_OVERFLOW)
         capped = LandmarkFit(kernel, left, support, problem.only(needed), memory_mb - left.nbytes / 2**20)
         capped.run(_LANDMARK_STEPS, 2 * tolerance, progress)
         weights, intercepts = capped.weights.astype(np.float32), capped.intercepts
@@ -51,7 +56,7 @@ def fit(
     all_weights[:, is_solved] = weights[:, twins[is_solved]]
     all_intercepts[is_solved], all_iterations[is_solved] = intercepts[twins[is_solved]], iterations[twins[is_solved]]
     if not (np.isfinite(all_weights).all() and np.isfinite(all_intercepts).all()):
-        raise ValueError("The kernel overflows on these inputs. Scale them, or lower gamma or the degree.")
+        raise ValueError(_OVERFLOW)
     return Machines(kernel, X[support], all_weights, all_intercepts), support, all_iterations
 
 

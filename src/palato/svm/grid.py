@@ -35,7 +35,7 @@ def correct_counts(
     whole = np.empty((len(X), len(X)), np.float32)
     for rows in spans(len(X), 256):
         whole[rows] = kernel.block(left[rows], right) - level
-    return sum(_fold(whole, Y, is_held, penalties, balance, tolerance) for is_held in held_out)  # type: ignore[return-value]
+    return np.sum([_fold(whole, Y, is_held, penalties, balance, tolerance) for is_held in held_out], axis=0)
 
 
 def _fold(

@@ -17,11 +17,24 @@ from palato.svm.smo import compiled
 _ROWS = 256
 _ROWS_PER_JOB = 4096
 _RELAXATION = 1.8
+_LARGEST_KERNEL = 1e15  # The fit sums squares in float32.
+
+
+def is_in_range(kernel: Kernel, left: np.ndarray) -> bool:
+    """Whether these inputs' kernel is small enough for a `LandmarkFit`."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        return bool(np.abs(kernel.diagonal(left)).max() < _LARGEST_KERNEL)
 
 
 @compiled
 def _step(
-    state: np.ndarray, scores: np.ndarray, signs: np.ndarray, costs: np.ndarray, softness: np.ndarray, rho: float
+    state: np.ndarray,
+    scores: np.ndarray,
+    signs: np.ndarray,
+    costs: np.ndarray,
+    frame_weights: np.ndarray,
+    softness: np.ndarray,
+    rho: float,
 ) -> float:
     """Move `state` towards `scores`, overwrite these with the next regression's targets, and return the
     squared move."""
@@ -29,9 +42,10 @@ def _step(
     zero, reach, negative, positive = np.float32(0), np.float32(1 / rho), costs[0], costs[1]
     for i in range(len(state)):
         q, s, y, gain = state[i], scores[i], signs[i], np.float32(1) / (reach + softness[i])
+        weight = frame_weights[i]
         for t in range(len(q)):
             sign = np.float32(y[t])
-            lower, upper = min(sign, zero) * negative[t], max(sign, zero) * positive[t]
+            lower, upper = min(sign, zero) * weight * negative[t], max(sign, zero) * weight * positive[t]
             move = s[t] - q[t] - reach * min(max((sign - q[t]) * gain, lower), upper)
             moved[t] += move * move
             new = q[t] + np.float32(_RELAXATION) * move
@@ -74,7 +88,7 @@ class LandmarkFit:
     def _factorise(self, landmarks: np.ndarray, keep_diagonal: bool) -> np.ndarray:
         """The matrix that takes `[K, 1]' r` to the weights and intercept of the ridge regression on `r`."""
         strengths, directions = np.linalg.eigh(self.kernel.block(landmarks, self.kernel.right(landmarks)))
-        usable = strengths > 1e-6 * max(strengths[-1], 1e-30)
+        usable = strengths > 1e-6 * max(np.abs(strengths).max(), 1e-30)
         whitening = (directions[:, usable] / np.sqrt(strengths[usable])).astype(np.float32)
         del directions
         rank = whitening.shape[1]
@@ -99,6 +113,7 @@ class LandmarkFit:
     def run(self, steps: int, tolerance: float, progress: Progress) -> "LandmarkFit":
         """Step until the scores move less than `tolerance` (root mean square), or `steps` times."""
         costs = np.ascontiguousarray(self.problem.costs.T, np.float32)
+        frame_weights = self.problem.weights.astype(np.float32)
 
         def sweep(job: slice) -> tuple[np.ndarray, float]:
             sums, moved = np.zeros((len(self.right) + 1, len(self.problem))), 0.0
@@ -106,7 +121,15 @@ class LandmarkFit:
                 rows = slice(start, min(start + _ROWS, job.stop))
                 block = self.kept[rows] if start < len(self.kept) else self.kernel.block(self.left[rows], self.right)
                 scores = block @ weights + intercepts
-                moved += _step(self.state[rows], scores, self.signs[rows], costs, self.softness[rows], self.rho)
+                moved += _step(
+                    self.state[rows],
+                    scores,
+                    self.signs[rows],
+                    costs,
+                    frame_weights[rows],
+                    self.softness[rows],
+                    self.rho,
+                )
                 sums[:-1] += block.T @ scores
                 sums[-1] += scores.sum(axis=0)
             return sums, moved

@@ -21,11 +21,25 @@ from palato.machine import stop_if_abandoned
 # Comparing a float's leading bits with an index in the rest finds a maximum and its place in one vectorised pass.
 _LARGEST_BLOCK = 4096
 _INDEX = _LARGEST_BLOCK - 1
-_FAR = 1e30
+_LANE = 64  # A block's rows are padded to a multiple of this, so that loops over them have no scalar tail.
+# Adding this to a slope keeps a variable that cannot move out of a search. That works only for slopes well below it,
+# so a solver whose slopes pass `_LARGEST_SLOPE` gives up.
+_FAR, _LARGEST_SLOPE = 1e30, 1e18
 _MIN_CURVATURE = 1e-12
-_OVERSTEP = 0.6
-_WORK_PER_CALL = 2e8
-_STUCK = 2**60
+# Stepping past a pair's own optimum saves a third of the steps. The share of overstep grows at this rate with how
+# much the two variables interact, up to the largest.
+_OVERSTEP_RATE, _LARGEST_OVERSTEP = 3.0, 0.6
+_WORK_PER_CALL = 2e8  # Entries read between looks for Ctrl-C.
+STUCK = 2**60  # In place of a count of iterations: the arithmetic has run out of range.
+_RISES, _FALLS, _FREE = 1, 2, 3  # The ways in which a variable can move, as bits.
+
+# A problem is slow once it has taken this many iterations for each free variable. All of these then join the block.
+_SLOW_ITERATIONS = 4
+# Solving a block of the worst violators tightly overshoots for all others, so it leaves this share of the gap.
+_GAP_LEFT, _GAP_LEFT_IF_SLOW = 0.75, 0.15
+_FEWEST_LANES = 64
+# Rows longer than this are applied a few at a time, while gathering has left them in the cache.
+_LONG_ROW, _LONG_ROWS_AT_ONCE = 8000, 7
 
 compiled = compiler(fastmath={"contract", "nsz", "arcp"})
 
@@ -40,6 +54,7 @@ class Gram(NamedTuple):
 
 @compiled
 def _key(value: float, index: int) -> Any:
+    """An integer that sorts as `value` does, with `index` in its last bits."""
     bits = np.float32(value).view(np.int32)
     ordered = np.int32(bits ^ np.int32((bits >> 31) & 0x7FFFFFFF))
     return np.int32(np.int32(ordered & ~_INDEX) | np.int32(index))
@@ -55,11 +70,11 @@ def _steepest(slope: np.ndarray, moves: np.ndarray, lanes: int) -> tuple[float, 
         slopes, may = slope[start : start + lanes], moves[start : start + lanes]
         for k in range(len(slopes)):
             value, top, at = slopes[k], tops[k], top_at[k]
-            better = (may[k] & 1 != 0) & (value > top)
+            better = (may[k] & _RISES != 0) & (value > top)
             tops[k], top_at[k] = (value if better else top), (start + k if better else at)
         for k in range(len(slopes)):
             value, bottom, at = slopes[k], bottoms[k], bottom_at[k]
-            better = (may[k] & 2 != 0) & (value < bottom)
+            better = (may[k] & _FALLS != 0) & (value < bottom)
             bottoms[k], bottom_at[k] = (value if better else bottom), (start + k if better else at)
     marks = np.zeros(n, np.bool_)
     for k in range(lanes):
@@ -69,6 +84,7 @@ def _steepest(slope: np.ndarray, moves: np.ndarray, lanes: int) -> tuple[float, 
 
 @compiled
 def _marked(marks: np.ndarray) -> np.ndarray:
+    """The places of the marks, found without a branch that the processor would mispredict."""
     places, count = np.empty(len(marks) + 1, np.uint32), 0
     for t in range(len(marks)):
         places[count] = t
@@ -141,7 +157,7 @@ def _solve_block(
     """
     real = scratch.dtype.type
     size = len(block)
-    width = (size + 63) & ~63  # Padded with variables that cannot move, so that loops have no scalar tail.
+    width = -(-size // _LANE) * _LANE  # The padding is variables that cannot move.
     near, own = np.zeros(width, scratch.dtype), np.ones(width, scratch.dtype)
     no_rise, no_fall = np.full(width, real(_FAR)), np.full(width, real(_FAR))
     values, row_of, weights = np.empty(size), np.full(size, -1), np.empty(size, scratch.dtype)
@@ -172,13 +188,15 @@ def _solve_block(
         if np.int32(widest).view(np.float32) < tolerance or best <= _INDEX:
             break
         j = best & _INDEX
+        if no_fall[j]:  # Only an overflow lets such a variable, or the padding, win.
+            break
         if row_of[j] < 0:
             row_of[j], filled = filled, filled + width
             _block_row(gram[block[j]], block, real(unit), scratch[row_of[j] : filled])
         row_j = scratch[row_of[j] : row_of[j] + width]
         room_i, room_j = upper[block[i]] - values[i], values[j] - lower[block[j]]
-        # Stepping past the pair's own optimum saves a third of the steps, unless the variables hardly interact.
-        stretch = 1.0 + min(max(6.0 * row_i[j] / max(own_i + own[j], _MIN_CURVATURE), 0.0), _OVERSTEP)
+        interaction = 2.0 * row_i[j] / max(own_i + own[j], _MIN_CURVATURE)
+        stretch = 1.0 + min(max(_OVERSTEP_RATE * interaction, 0.0), _LARGEST_OVERSTEP)
         curvature_ij = max(np.float64(own_i) + own[j] - 2.0 * row_i[j], _MIN_CURVATURE)
         step = min(stretch * (top - near[j]) / curvature_ij, room_i, room_j)
         values[i] = upper[block[i]] if step == room_i else values[i] + step
@@ -203,6 +221,23 @@ def _solve_block(
 
 
 @compiled
+def _moves(beta: float, lower: float, upper: float) -> int:
+    return (_RISES if beta < upper else 0) | (_FALLS if beta > lower else 0)
+
+
+@compiled
+def _usual_lanes(n: int) -> int:
+    """Half the size of a block among `n` variables.
+
+    A wider block finds better pairs, and each iteration costs more. A sixteenth of the variables is best up to 512;
+    only where reading a row of the large kernel dwarfs the iteration does a fortieth pay, up to 1024.
+    """
+    if n // 40 > 512:
+        return min(n // 40, 1024)
+    return min(max(n // 16, _FEWEST_LANES), 512)
+
+
+@compiled
 def _advance(
     gram: np.ndarray,
     unit: float,
@@ -216,40 +251,40 @@ def _advance(
     scratch: np.ndarray,
 ) -> tuple[bool, int]:
     """Go on from iteration `done` for a fraction of a second. Returns whether the gap closed, and the new count."""
-    n, largest = len(slope), int(len(scratch) ** 0.5) & ~63
-    moves = np.empty(n, np.uint8)  # Bit 0: can rise. Bit 1: can fall.
+    n, largest = len(slope), int(len(scratch) ** 0.5) // _LANE * _LANE
+    moves = np.empty(n, np.uint8)
     free = work = 0
     for t in range(n):
-        moves[t] = (beta[t] < upper[t]) + 2 * (beta[t] > lower[t])
-        free += moves[t] == 3
+        moves[t] = _moves(beta[t], lower[t], upper[t])
+        free += moves[t] == _FREE
     while work < _WORK_PER_CALL:
-        # A problem that takes many iterations for each free variable is best solved with all of these in the block.
-        is_slow = free + 2 * (64 + free // 16) <= largest and done > 4 * free
-        lanes = min(
-            n, 64 + free // 16 if is_slow else max(min(max(64, n // 16), 512), min(n // 40, 1024)), largest // 2
-        )
-        top, bottom, marks = _steepest(slope, moves, lanes)
+        lanes = _FEWEST_LANES + free // 16
+        is_slow = done > _SLOW_ITERATIONS * free and free + 2 * lanes <= largest
+        if not is_slow:
+            lanes = _usual_lanes(n)
+        top, bottom, marks = _steepest(slope, moves, min(lanes, n, largest // 2))
         if top - bottom < tolerance:
             return True, done
+        if top - bottom > _LARGEST_SLOPE:
+            return False, STUCK
         if is_slow:
             for t in range(n):
-                marks[t] |= moves[t] == 3
+                marks[t] |= moves[t] == _FREE
         block = _marked(marks)
-        # Solving a block of the worst violators tightly overshoots for all others, so it only dents the gap.
-        goal = max(0.9 * tolerance, (0.15 if is_slow else 0.75) * (top - bottom))
-        # Long rows are applied while the gather has them in the cache.
-        batch = 7 if n > 8000 and not is_slow else _LARGEST_BLOCK
+        goal = max(0.9 * tolerance, (_GAP_LEFT_IF_SLOW if is_slow else _GAP_LEFT) * (top - bottom))
+        batch = _LONG_ROWS_AT_ONCE if n > _LONG_ROW and not is_slow else _LARGEST_BLOCK
         used = _solve_block(
             gram, unit, diagonal, block, slope, beta, lower, upper, (top + bottom) / 2, goal, batch, scratch
         )
-        if not used:  # The arithmetic has run out of range.
-            return False, _STUCK
+        if not used:
+            return False, STUCK
         for t in block:
-            free -= moves[t] == 3
-            moves[t] = (beta[t] < upper[t]) + 2 * (beta[t] > lower[t])
-            free += moves[t] == 3
+            free -= moves[t] == _FREE
+            moves[t] = _moves(beta[t], lower[t], upper[t])
+            free += moves[t] == _FREE
         done += used + 1
-        work += (min(2 * used, len(block)) + 16) * n + used * len(block)
+        rows_read = min(2 * used, len(block)) + 16  # Choosing the block costs as much as 16 rows.
+        work += rows_read * n + used * len(block)
     return False, done
 
 
@@ -264,7 +299,9 @@ def optimise(
     scratch_bytes: float = 2**27,
 ) -> int:
     """Improve `beta` and `slope` in place until the gap is under `tolerance` or for `limit` iterations; count these."""
-    side = min(_LARGEST_BLOCK, 9 * len(beta) // 8 + 256, max(256, int((scratch_bytes / gram.diagonal.itemsize) ** 0.5)))
+    # A block's own kernel has room for every variable and its lanes, if the memory allows.
+    wanted, affordable = 9 * len(beta) // 8 + 4 * _LANE, int((scratch_bytes / gram.diagonal.itemsize) ** 0.5)
+    side = min(wanted, max(affordable, 4 * _LANE), _LARGEST_BLOCK)
     scratch = np.empty(side**2, gram.diagonal.dtype)
     is_closed, done = False, 0
     while not is_closed and done < limit:
@@ -284,3 +321,9 @@ def intercept(slope: np.ndarray, beta: np.ndarray, lower: np.ndarray, upper: np.
     if (free := rises & falls).any():
         return float(slope[free].mean())
     return float(slope[rises].max() + slope[falls].min()) / 2
+
+
+def duality_gap(slope: np.ndarray, beta: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> float:
+    """The most by which the objective can still fall."""
+    offset = slope - intercept(slope, beta, lower, upper)
+    return float(offset @ np.where(offset > 0, upper - beta, lower - beta))

@@ -5,6 +5,7 @@ import threading
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 from conftest import python
 from hypothesis import given, settings
@@ -29,13 +30,14 @@ def problem(frames, inputs=12, targets=3, seed=0):
     return X, (scores > np.quantile(scores, 0.7, axis=0)).astype(float)
 
 
-def assert_as_libsvm(X, Y, memory_mb=None, targets=None, **settings):
-    values = MultiSVC(memory_mb=memory_mb, **settings).fit(X, Y).decision_function(X[:300])
+def assert_as_libsvm(X, Y, memory_mb=None, targets=None, weights=None, **settings):
+    values = MultiSVC(memory_mb=memory_mb, **settings).fit(X, Y, weights).decision_function(X[:300])
     for target in targets or range(Y.shape[1]):
         known = ~np.isnan(Y[:, target])
         # "scale" comes from all frames, where LIBSVM is given only those to which the target applies.
         reference = SVC(**{"gamma": 1 / (X.shape[1] * X.var()), "tol": 1e-5, **settings})
-        wanted = reference.fit(X[known], Y[known, target]).decision_function(X[:300])
+        own_weights = None if weights is None else weights[known]
+        wanted = reference.fit(X[known], Y[known, target], own_weights).decision_function(X[:300])
         assert np.abs(values[:, target] - wanted).max() < 0.01
 
 
@@ -64,6 +66,52 @@ def test_agrees_with_libsvm(frames, settings):
 @pytest.mark.parametrize("memory_mb", [None, 30])
 def test_agrees_on_a_16_bit_kernel_whole_or_in_working_sets(memory_mb):
     assert_as_libsvm(*problem(6500, targets=5), memory_mb, targets=[0, 4])
+
+
+@pytest.mark.parametrize(
+    ("frames", "memory_mb", "settings"),
+    [(300, None, {"class_weight": "balanced"}), (900, None, {"kernel": "poly"}), (1500, 2, {}), (6100, None, {})],
+    ids=str,
+)
+def test_sample_weights_agree_with_libsvm(frames, memory_mb, settings):
+    X, Y = problem(frames, targets=4)
+    Y[::3, 1] = np.nan
+    weights = np.random.default_rng(1).choice([0, 0.1, 1, 7], frames)
+    assert_as_libsvm(X, Y, memory_mb, [1], weights, **settings)
+
+
+@pytest.mark.parametrize("max_support", [None, 100])
+def test_a_weight_on_a_classs_frames_is_a_weight_on_the_class(max_support):
+    X, Y = problem(500, inputs=4, targets=1)
+    by_frame = MultiSVC(max_support=max_support).fit(X, Y, 1 + 4 * Y[:, 0]).decision_function(X)
+    by_class = MultiSVC(max_support=max_support, class_weight={1: 5}).fit(X, Y).decision_function(X)
+    unweighted = MultiSVC(max_support=max_support).fit(X, Y).decision_function(X)
+    assert np.abs(by_frame - by_class).mean() < 0.1 * np.abs(unweighted - by_class).mean()
+
+
+@pytest.mark.parametrize("kind", ["boolean", "Int64", "Float64", "object", "category"])
+def test_pandas_missing_values_mean_not_applicable(kind):
+    X, Y = problem(200)
+    Y[::3, 1] = np.nan
+    table, plain = pd.DataFrame(Y).astype("Int64").astype(kind), MultiSVC().fit(X, Y)
+    for y in (table, table.to_numpy()):
+        model = MultiSVC().fit(X, y)
+        assert np.array_equal(model.decision_function(X), plain.decision_function(X))
+        assert model.score(X, y) == plain.score(X, Y)
+    for y in (table[1], pd.Series(Y[:, 1]).map({0: "free", 1: "touch"}).astype("string")):
+        model = MultiSVC().fit(X, y)
+        assert np.allclose(model.decision_function(X), plain.decision_function(X)[:, 1])
+        assert model.score(X, y) == plain.score(X, np.where([False, True, False], Y, np.nan))
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [{"C": 0}, {"C": np.nan}, {"kernel": "cubic"}, {"gamma": -1}, {"degree": 2.5}, {"max_support": 0}],
+    ids=str,
+)
+def test_a_bad_setting_is_named(setting):
+    with pytest.raises(ValueError, match=f"'{next(iter(setting))}' parameter"):
+        MultiSVC(**setting).fit(*problem(20))
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "linear"])
@@ -121,6 +169,14 @@ def test_an_unconverged_fit_says_so(monkeypatch):
         MultiSVC(C=1000).fit(*problem(8000, targets=1))
 
 
+def test_a_slow_fit_goes_on_and_a_hopeless_one_stops(monkeypatch):
+    monkeypatch.setattr(exact, "PATIENCE", 10**6)
+    X, Y = problem(300, targets=1)
+    assert MultiSVC(kernel="linear", C=3e4).fit(X, Y).n_iter_[0] > 2 * exact.PATIENCE
+    with pytest.warns(ConvergenceWarning):
+        assert MultiSVC(kernel="linear", C=1e12).fit(X, Y).n_iter_[0] < 3 * exact.PATIENCE
+
+
 def test_ctrl_c_ends_a_fit_and_its_threads():
     X, Y = problem(3000, targets=8)
     before = threading.active_count()
@@ -151,7 +207,11 @@ def test_pipeline_and_grid_search_take_labels_or_a_matrix():
         assert search.predict(X).shape == y.shape
 
 
-@parametrize_with_checks([MultiSVC()])
+# As for SVC: "scale" and the tolerance keep a weight of 2 from matching a repeated frame to seven digits.
+UNMET = {"check_sample_weight_equivalence_on_dense_data": "needs more digits than the tolerance gives"}
+
+
+@parametrize_with_checks([MultiSVC()], expected_failed_checks=lambda _: UNMET)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
