@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from conftest import write_labels, write_sound
 
@@ -66,3 +67,10 @@ def test_labels_that_fit_no_alphabet_get_no_ipa(tmp_path, speech):
     pairs = annotated(tmp_path, Reading())[0]
     assert alphabets_of(pairs, Reading()) == {tmp_path: None}
     assert alphabets_of(pairs, Reading(alphabet="x-sampa"))[tmp_path].phone("S").ipa == "ʃ"
+
+
+def test_pinyin_through_the_command(cli, tmp_path, speech, no_pictures):
+    write_sound(tmp_path / "c/a.wav", speech[16_000:32_000])
+    write_labels(tmp_path / "c/a.tsv", [(0.1, 0.2, "zh"), (0.2, 0.4, "ong1"), (0.4, 0.5, "x"), (0.5, 0.7, "iao3")])
+    cli("analyze", "c", "--model", "light", "-o", "out")
+    assert list(pd.read_csv("out/phones.csv")["ipa"]) == ["ʈʂ", "ʊŋ", "ɕ", "jaʊ"]
