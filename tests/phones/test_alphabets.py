@@ -47,7 +47,9 @@ def test_voxangeles_is_covered(data):
 @pytest.mark.parametrize("name", ALPHABETS[3:])
 def test_every_listed_label_has_all_features(name):
     for row in table(f"alphabets/{name}"):
-        assert tuple(Alphabet(name).phone(row["label"]).features) == FEATURES
+        phone = Alphabet(name).phone(row["label"])
+        assert tuple(phone.features) == FEATURES
+        assert all(map(IPA.phone, phone.pieces)) and "".join(phone.pieces) == phone.ipa
 
 
 @pytest.mark.parametrize(

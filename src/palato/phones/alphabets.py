@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from palato.errors import PalatoError
 from palato.phones import ipa
@@ -41,11 +41,19 @@ _LABELS_LISTED = 12
 
 @dataclass(frozen=True)
 class Phone:
-    """A label's meaning. Silence and speech of unknown content have no segments."""
+    """A label's meaning. Silence and speech of unknown content have no segments.
+
+    `pieces` are the IPA phones that the label covers: just `ipa`, but for a final such as pinyin's "ong".
+    """
 
     ipa: str
     segments: tuple[Traits, ...] = ()
     features: Mapping[str, float] = field(default_factory=dict)
+    sequence: tuple[str, ...] = ()
+
+    @property
+    def pieces(self) -> tuple[str, ...]:
+        return self.sequence or ((self.ipa,) if self.segments else ())
 
 
 SILENCE, UNTRANSCRIBED = Phone("silence"), Phone("unknown")
@@ -67,7 +75,8 @@ def _sequence(spelling: str, part: str) -> Phone | None:
     if len(phones) == 1:
         return phones[0]
     segments = tuple(segment for phone in phones for segment in phone.segments)
-    return Phone("".join(phone.ipa for phone in phones), segments, feature_values(segments))
+    sequence = tuple(phone.ipa for phone in phones)
+    return Phone("".join(sequence), segments, feature_values(segments), sequence)
 
 
 @functools.cache
@@ -188,7 +197,7 @@ class Alphabet:
             values = rows[known.ipa][2]
         else:
             return known
-        return Phone(known.ipa, known.segments, {**known.features, **values}) if known and known.segments else known
+        return replace(known, features={**known.features, **values}) if known and known.segments else known
 
 
 def recognise(
