@@ -46,7 +46,7 @@ def test_copies_in_two_formats_have_their_labels_once(make):
 
 
 def test_misnamed_label_files_are_counted_and_named(make):
-    make("c/a.wav c/a_.tsv c/note.TextGrid c/a.srt c/a-labels.txt c/phones.csv c/b.frames.csv")
+    make("c/a.wav c/a_.tsv c/note.TextGrid c/a.srt c/a-labels.txt c/phones.csv c/check-first.csv c/b.frames.csv")
     make("c/diary.txt", "She was tired.\nWe stopped early.")
     (note,) = find(["c"], Reading()).notes
     assert all(part in note for part in ("(4)", "a_.tsv", "note.TextGrid", "a.srt", "a-labels.txt"))

@@ -19,10 +19,8 @@ from palato.formats.labels import PHONE_SUFFIXES, WORD_SUFFIXES, looks_like_labe
 MOST_FILES = 2_000_000
 # What palato itself writes, which is never input.
 RESULT_SUFFIXES = (".frames.csv", ".features.textgrid", ".tracks.ssff", ".palato.json")
-_NOT_LABELS = re.compile(
-    r"(readme|licen[cs]e|copying)(\..*)?|(phones|tracks|sounds|words|tokens|metadata|corrections|processes)\.[ct]sv",
-    re.I,
-)
+_OWN_TABLES = "phones|tracks|sounds|words|tokens|metadata|corrections|processes|check-first"
+_NOT_LABELS = re.compile(rf"(readme|licen[cs]e|copying|guessed-words)(\..*)?|({_OWN_TABLES})\.[ct]sv", re.IGNORECASE)
 _AUDIO_FOLDERS = ("wav", "wavs", "audio", "flac")
 _DATE = re.compile(r"((19|20)\d\d([-_. ]\d\d?[-_. ]\d\d?|[01]\d[0-3]\d)|\d\d?[-_.]\d\d?[-_.](19|20)\d\d)($|[-_ T])")
 _LEVELS_ABOVE = 4  # How far above an input its corpus's metadata may lie.
