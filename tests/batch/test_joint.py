@@ -189,6 +189,16 @@ def test_a_recording_that_breaks_leaves_every_view(cli, c):
     assert len(column("file")) == 3 and agree()
 
 
+def test_a_run_that_cannot_start_leaves_every_view_as_it_was(cli, c, monkeypatch):
+    def refuse(_):
+        raise palato.PalatoError("no weights")
+
+    cli("analyze", "c", "-o", "o", *LIGHT)
+    monkeypatch.setattr(palato.Model, "prepare", refuse)
+    cli("analyze", "c", "-o", "o", *OTHER, status=1)
+    assert len(column("file")) == 4 and agree()
+
+
 def test_a_table_that_is_open_or_edited_is_named(cli, c, monkeypatch):
     def locked(draft, target, replace=Path.replace):
         if target.name == "phones.xlsx":

@@ -200,10 +200,11 @@ class _Batch:
                 made_with=consistency.made_with(settings),
                 is_current=plan.has_current_rows,
             )
-            ledger.enter(self.claims[path])
-            if plan.job.orders:
+            if plan.job.orders:  # Until its new results are in place, the ledger describes the old ones.
                 plans.append(plan)
-            elif source.is_named:
+                continue
+            ledger.enter(self.claims[path])
+            if source.is_named:
                 self.report.unchanged += 1
         return plans
 
@@ -227,6 +228,7 @@ class _Batch:
                 for name in plan.stale:
                     ledger.remove(name)
                 raise PalatoError(outcome.failure)
+            ledger.enter(self.claims[path])
             ledger.commit(outcome.drafts)
             for name in outcome.dropped:
                 ledger.remove(name)
