@@ -40,3 +40,11 @@ def test_the_open_words_do_not_grow_with_the_recording(is_right):
     windows = [anchors.open_words(second, second + 1) for second in range(1200)]
     assert max(map(len, windows)) < (80 if is_right else 800)
     assert all(round(second / WORD_SECONDS) in window for second, window in enumerate(windows))
+
+
+def test_a_few_false_anchors_in_a_text_that_repeats_itself_do_no_harm():
+    before, refrain, between, after = (made_up_words(n, seed) for seed, n in enumerate([50, 2, 40, 50]))
+    # The refrain's first saying and all that follows it are too faint to recognise, so its second may anchor the first.
+    script = [*said("".join(before)), ("", 0.48 * 42), *said("".join(refrain + after))]
+    anchors = Anchors(hear(script), list(map(word, before + refrain + between + refrain + after)))
+    assert all(number in anchors.open_words(0.48 * number, 0.48 * number) for number in range(144))

@@ -22,8 +22,9 @@ RUN = 6
 _SURE_TRAITS = frozenset({"vowel", "front", "rounded", "nasal", "sibilant", "plosive", "bilabial", "velar"})
 # Of a run that the transcript has more often, only the places nearest to its share of the whole are tried.
 MOST_PLACES = 32
-# An anchor may be false, so words stay open this far beyond it.
-SLACK_SECONDS, SLACK_WORDS = 3.0, 15
+# A few anchors in a row may be false, above all in a text that repeats itself. So words stay open beyond the nearest
+# anchors by all of these in turn, which is further where the model hears little and anchors are few.
+SLACK_SECONDS, SLACK_ANCHORS, SLACK_WORDS = 2.0, 8, 10
 # Where anchors are far apart, words stay open only this far from a straight line between them. That keeps time linear.
 WIDEST_SECONDS, WIDEST_WORDS = 60.0, 150
 
@@ -42,8 +43,8 @@ class Anchors:
 
     def open_words(self, start: float, end: float) -> range:
         """The numbers of the words that may be said between two times. The one after the last stands for the end."""
-        before = max(bisect.bisect_left(self.times, start - SLACK_SECONDS) - 1, 0)
-        after = min(bisect.bisect_left(self.times, end + SLACK_SECONDS), len(self.times) - 1)
+        before = max(bisect.bisect_left(self.times, start - SLACK_SECONDS) - SLACK_ANCHORS, 0)
+        after = min(bisect.bisect_left(self.times, end + SLACK_SECONDS) + SLACK_ANCHORS, len(self.times) - 1)
         earliest, latest = np.interp([start - WIDEST_SECONDS, end + WIDEST_SECONDS], self.times, self.words)
         first = max(self.words[before] - SLACK_WORDS, earliest - WIDEST_WORDS, 0)
         last = min(self.words[after] + SLACK_WORDS, latest + WIDEST_WORDS, self.words[-1])

@@ -1,7 +1,7 @@
 """The best path through a graph, with its boundaries in seconds and how well each step was heard."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,9 +16,10 @@ ANY_SPEECH_SHARE = 0.45
 # How much the model's own sense of a boundary counts, beside the sounds on its two sides.
 BOUNDARY_WEIGHT = 1.0
 
-# The search is told which arcs are open, and makes room for links, once in this many frames.
+# The search is told which arcs are open, and makes room for links, at least once in this many frames.
 _RUN_FRAMES = 64
-_RUNS_BETWEEN_COLLECTIONS = 4
+_MOST_LINKS_IN_A_RUN = 500_000
+_RUNS_BETWEEN_COLLECTIONS = 2
 
 Corridor = Callable[[slice], range]
 
@@ -67,6 +68,23 @@ def _frame_scores(evidence: Evidence, sounds: Sequence[Sound]) -> np.ndarray:
     return scores * np.float32(evidence.step / COST_STEP)
 
 
+def _sorted_out(numbers: range, is_skip: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sounding arcs and the skips among these."""
+    arcs = np.arange(numbers.start, numbers.stop, dtype=np.uint32)
+    return arcs[~is_skip[arcs]], arcs[is_skip[arcs]]
+
+
+def _runs(block: slice, corridor: Corridor, is_skip: np.ndarray) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
+    """The block's frames in short runs, each with its open arcs: the sounding ones and the skips."""
+    for first in range(block.start, block.stop, _RUN_FRAMES):
+        stop = min(first + _RUN_FRAMES, block.stop)
+        numbers = corridor(slice(first, stop))
+        sounding, skips = _sorted_out(numbers, is_skip)
+        length = max(_MOST_LINKS_IN_A_RUN // max(len(numbers), 1), 1)
+        for start in range(first, stop, length):
+            yield slice(start, min(start + length, stop)), sounding, skips
+
+
 def _best_arcs(
     graph: Graph, evidence: Evidence, sounds: Sequence[Sound], corridor: Corridor
 ) -> tuple[list[Arc], np.ndarray, float]:
@@ -89,30 +107,23 @@ def _best_arcs(
         node_score=np.r_[0.0, np.full(graph.node_count - 1, -np.inf)],
         node_link=np.full(graph.node_count, kernels.NO_LINK, np.int32),
     )
-
-    def open_arcs(frames: slice) -> tuple[np.ndarray, np.ndarray]:
-        span = corridor(frames)
-        numbers = np.arange(span.start, span.stop, dtype=np.uint32)
-        is_skip = arcs.column[span.start : span.stop] == kernels.SKIP
-        return numbers[~is_skip], numbers[is_skip]
-
+    is_skip = arcs.column == kernels.SKIP
     links = np.empty((len(graph.arcs), 3), np.int32)
-    used = kernels.take_skips(arcs, tokens, links, 0, open_arcs(slice(0, 0))[1], 0)
+    used = kernels.take_skips(arcs, tokens, links, 0, _sorted_out(corridor(slice(0, 0)), is_skip)[1], 0)
     for block in evidence.blocks():
         part = evidence.part(block)
         scores, boundaries = _frame_scores(part, sounds), BOUNDARY_WEIGHT * part.boundaries()
-        for first in range(0, len(part), _RUN_FRAMES):
-            run = slice(first, min(first + _RUN_FRAMES, len(part)))
-            sounding, skips = open_arcs(slice(block.start + run.start, block.start + run.stop))
-            room = (len(sounding) + len(skips)) * _RUN_FRAMES
+        for run, sounding, skips in _runs(block, corridor, is_skip):
+            room = (len(sounding) + len(skips)) * (run.stop - run.start)
             if used + room > len(links):
                 used = kernels.collect(links, used, tokens.state_link, tokens.node_link)
                 # A collection reads every live link and state, so it must free at least as many to be worth it.
-                wanted = 2 * (used + len(tokens.state_link)) + _RUNS_BETWEEN_COLLECTIONS * room
-                if wanted > len(links):
-                    links = np.concatenate([links[:used], np.empty((wanted, 3), np.int32)])
+                wanted = used + len(tokens.state_link) + _RUNS_BETWEEN_COLLECTIONS * room
+                if used + wanted > len(links):
+                    links = np.concatenate([links[:used], np.empty((2 * wanted, 3), np.int32)])
+            rows = slice(run.start - block.start, run.stop - block.start)
             used = kernels.advance(
-                arcs, tokens, links, used, sounding, skips, scores[run], boundaries[run], block.start + first
+                arcs, tokens, links, used, sounding, skips, scores[rows], boundaries[rows], run.start
             )
 
     end = graph.node_count - 1 if graph.end is None else graph.end
