@@ -169,10 +169,11 @@ def test_an_unconverged_fit_says_so(monkeypatch):
         MultiSVC(C=1000).fit(*problem(8000, targets=1))
 
 
+@pytest.mark.filterwarnings("error")
 def test_a_slow_fit_goes_on_and_a_hopeless_one_stops(monkeypatch):
     monkeypatch.setattr(exact, "PATIENCE", 10**6)
     X, Y = problem(300, targets=1)
-    assert MultiSVC(kernel="linear", C=3e4).fit(X, Y).n_iter_[0] > 2 * exact.PATIENCE
+    assert MultiSVC(kernel="linear", C=1e4).fit(X, Y).n_iter_[0] > 2 * exact.PATIENCE
     with pytest.warns(ConvergenceWarning):
         assert MultiSVC(kernel="linear", C=1e12).fit(X, Y).n_iter_[0] < 3 * exact.PATIENCE
 

@@ -22,6 +22,8 @@ from palato.svm.sweep import swept
 MOST_ITERATIONS = 10**9
 # A target's progress is judged after each so many iterations. LIBSVM gives up after as many.
 PATIENCE = 10**7
+# Once this share of the objective is all that is left, the gap closes by fits and starts: so many judgements may fail.
+_NEARLY_SOLVED, _LATE_FAILURES = 0.01, 20
 _ROUND_EFFORT = 2000  # Towards that, a round counts as the iterations that would take as long.
 _FIRST_SET, _SMALLEST_SET = 1024, 64
 _SMALL = 600  # With fewer frames, float32 saves no time.
@@ -74,12 +76,16 @@ class _Watch:
     effort: int = 0
     objective: float = 0.0
     gap: float = _FIRST_GAP
+    failures: int = 0
     is_hopeless: bool = False
 
     def judge(self, objective: float, gap: float, left_to_fall: float) -> None:
         """It goes on if its gap is closing, or if the objective falls fast enough to get there in time."""
         within_reach = (self.objective - objective) * MOST_ITERATIONS / self.effort
-        self.is_hopeless = not (gap < self.gap / 2 or left_to_fall < within_reach)
+        if not (gap < self.gap / 2 or left_to_fall < within_reach):
+            self.failures += 1
+            if self.failures > _LATE_FAILURES or not left_to_fall < -objective * _NEARLY_SOLVED:
+                self.is_hopeless = True
         self.effort, self.objective, self.gap = 0, objective, min(gap, self.gap)
 
 
