@@ -1,12 +1,14 @@
 """MultiSVC against scikit-learn-intelex and LIBSVM, on the same cores in the same run.
 
-    uv run --group benchmarks python benchmarks/solver.py WORKLOAD.npz [paper grid cubic width all capped scaling]
+    uv run --group benchmarks python benchmarks/solver.py WORKLOAD.npz [PART...]
 
+The parts are paper, varied, grid, cubic, width, all, capped and scaling.
 The workload's targets are made up, so this measures speed and agreement, never accuracy. Peers are too slow to run
 whole. They run a spread of targets, and their time is scaled to all targets by the number of support vectors.
 A virtual machine is slow to hand out memory for the first time, so the short fits run twice and both times are given.
 """
 
+import logging
 import sys
 import threading
 import tracemalloc
@@ -14,24 +16,27 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import loky
 import numpy as np
 import psutil
 from agreed import DATA
 from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.svm import SVC
 from sklearnex.svm import SVC as IntelexSVC
+from stand_in import made_up_contacts
 from timing import fair, timed
 
 from palato.corpus.loading import load_corpus
+from palato.frontends import Cepstra
+from palato.frontends.blocks import all_rows
 from palato.machine import cores
 from palato.model.recipe import load_recipe
 from palato.svm import MultiSVC
 from palato.svm.grid import correct_counts
 from palato.svm.kernels import Kernel
-from palato.training.examples import collect
+from palato.training.examples import collect, sound_of
 
 PAPER = {"C": 2**0.5, "gamma": 1.0}
+PAPER_FRAMES = 39_253
 
 
 def fitted(X, Y, **settings):
@@ -89,7 +94,7 @@ def report(work, ours, note="", **peers):
 
 
 def paper(data):
-    X, Y, Xt = data["X"][::5][:39253], data["Y"][::5][:39253], data["Xt"]
+    X, Y, Xt = data["X"][::5][:PAPER_FRAMES], data["Y"][::5][:PAPER_FRAMES], data["Xt"]
     first = fitted(X, Y, **PAPER)[0]
     ours, model, grown = fitted(X, Y, **PAPER)
     small, tight, tight_grown = fitted(X, Y, memory_mb=1024, **PAPER)
@@ -129,6 +134,43 @@ def paper(data):
         f"{2 * len(X) ** 2 * X.shape[1] / flops:.1f} s and its rows {streamed:.1f} s; prediction needs "
         f"{2 * len(Xt) * len(model.support_) * (X.shape[1] + values.shape[1]) / flops:.2f} s."
     )
+
+
+def from_corpus(name, frames):
+    """The paper's inputs, scaled to [0, 1], and made-up contacts, for a corpus's frames, at most five apart."""
+    rng, recordings = np.random.default_rng(0), load_corpus(DATA / name, "typical-palate").recordings
+    rows, contacts = [], []
+    for number in rng.permutation(len(recordings)):
+        own = all_rows(Cepstra(), sound_of(recordings[number]))
+        rows.append(own)
+        contacts.append(made_up_contacts(recordings[number], len(own), rng))
+        if sum(map(len, rows)) >= 5 * frames:
+            break
+    chosen = np.linspace(0, sum(map(len, rows)) - 1, frames).astype(int)
+    X, Y = np.vstack(rows)[chosen], np.vstack(contacts)[chosen]
+    return (X - X.min(axis=0)) / np.ptp(X, axis=0), Y
+
+
+def varied(data, frames=PAPER_FRAMES):
+    """The paper's size on other speakers and settings."""
+    logging.getLogger("palato").setLevel(logging.ERROR)  # Unknown labels do not matter to made-up targets.
+    russian = data["X"][2::5][:frames], data["Y"][2::5][:frames]
+    cases = {
+        "One Russian speaker": (*russian, {"C": 0.5, "gamma": 2.0}),
+        "251 English speakers": (*from_corpus("librispeech", frames), PAPER),
+        "8 German actors": (*from_corpus("emodb", frames), {"C": 4.0, "gamma": 0.5}),
+        "84 Germans at home": (*from_corpus("commonvoice-de", frames), {"C": 1.0, "gamma": 4.0}),
+    }
+    np.ones(2 * frames**2, np.uint8)  # So that the first fit does not pay for fresh memory.
+    ratios = []
+    for name, (X, Y, settings) in cases.items():
+        ours, model, _ = fitted(X, Y, **settings)
+        targets, scale = spread(model, 3)
+        seconds, machines = peer(IntelexSVC, X, Y, targets, **settings)
+        error = difference(model, machines, targets, X[::100])
+        report(f"{name}, {len(X)} frames, {settings}", ours, f"Within {error:.4f}", intelex=seconds * scale)
+        ratios.append(seconds * scale / ours)
+    print(f"{min(ratios):.0f} to {max(ratios):.0f} times intelex", flush=True)
 
 
 def everything(data):
@@ -173,12 +215,8 @@ def grid(data):
         gram, across = (pairwise_kernels(each, rows, "rbf", gamma=gamma) for each in (rows, X[held[0]]))
         for c, C in enumerate(Cs):
             y = labels[:, order[(23 * (g * len(Cs) + c)) % len(order)]]
-            try:  # In a process of its own, as it can crash here. A crash counts as no time.
-                machine = IntelexSVC(C=C, gamma=gamma, cache_size=2000)
-                apart = loky.get_reusable_executor(1, timeout=600)
-                seconds["intelex"] += apart.submit(timed, tried, machine, rows, y, X[held[0]]).result()[0]
-            except loky.BrokenProcessPool:
-                print(f"intelex crashed at C = {C:g}, gamma = {gamma:g}", flush=True)
+            machine = IntelexSVC(C=C, gamma=gamma, cache_size=2000)
+            seconds["intelex"] += timed(tried, machine, rows, y, X[held[0]])[0]
             seconds["precomputed"] += timed(tried, SVC(C=C, kernel="precomputed"), gram, y, across)[0] / cores()
     best = np.max(np.mean(counts, axis=2)) / len(X)
     report(
@@ -291,6 +329,9 @@ if __name__ == "__main__":
     MultiSVC(max_support=64).fit(workload["X"][:3000], workload["Y"][:3000])
     MultiSVC(memory_mb=40).fit(workload["X"][:7000], workload["Y"][:7000, :8])
     IntelexSVC().fit(workload["X"][:3000], workload["Y"][:3000, 0])
-    parts = {"all": everything, **{part.__name__: part for part in (paper, grid, cubic, width, capped, scaling)}}
+    parts = {
+        "all": everything,
+        **{part.__name__: part for part in (paper, varied, grid, cubic, width, capped, scaling)},
+    }
     for name in sys.argv[2:] or parts:
         parts[name](workload)

@@ -1,10 +1,13 @@
-"""Every command and Python call on a small and a large input, and analysis beside Phonet.
+"""Every command and Python call on a small and a large input, the page, live use, and analysis beside Phonet.
 
-    PALATO_DATA=../shared/data uv run python benchmarks/speed.py [phonet calls sizes]
+    PALATO_DATA=../shared/data uv run python benchmarks/speed.py [phonet commands training page live sizes]
 
-For `phonet`, PHONET_PYTHON names the Python of an environment with phonet==0.3.7 and tensorflow==2.15.1.
+Without names it runs all parts but `sizes`. For `phonet`, PHONET_PYTHON names the Python of an environment with
+phonet==0.3.7 and tensorflow==2.15.1.
 """
 
+import csv
+import functools
 import os
 import shutil
 import sys
@@ -18,6 +21,7 @@ from agreed import DATA
 from timing import PALATO, fair, run, timed
 
 import palato
+from palato.timebase import RATE
 
 PHONET = """
 import sys, time
@@ -29,17 +33,37 @@ for path in sys.argv[1:]:
 print(time.perf_counter() - began)
 """
 MODELS = ("default", "light")
+TESTS = Path(__file__).resolve().parents[1] / "tests"
+TIMIT, DORSAL, PHRASE = DATA / "timit", DATA / "epg/german-dorsal", DATA / "epg/english-phrase/coutts2.epg"
+ENGLISH = {"language": "en-us"}
+
+
+@functools.cache
+def _clips():
+    paths = sorted(DATA.glob("commonvoice-*/*/*.flac"))
+    return np.concatenate([soundfile.read(path, dtype="int16")[0] for path in paths])
 
 
 def speech(seconds):
     """Common Voice end to end, repeated as far as needed."""
-    clips = [soundfile.read(path, dtype="int16")[0] for path in sorted(DATA.glob("commonvoice-*/*/*.flac"))]
-    return np.resize(np.concatenate(clips), int(seconds * 16_000))
+    return np.resize(_clips(), int(seconds * RATE))
 
 
 def sound(name, seconds):
-    soundfile.write(name, speech(seconds), 16_000)
+    soundfile.write(name, speech(seconds), RATE)
     return name
+
+
+def read_aloud(folder, count):
+    """So many of speechocean's sentences, each beside its text."""
+    with (DATA / "speechocean/metadata.csv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))[:count]
+    for row in rows:
+        path = Path(folder, row["file"])
+        path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(DATA / "speechocean" / row["file"], path)
+        path.with_suffix(".txt").write_text(row["text"], encoding="utf-8")
+    return Path(folder)
 
 
 def command(*words, repeats=1):
@@ -51,15 +75,23 @@ def command(*words, repeats=1):
     return min(results)
 
 
+def both(name, words, call=None, repeats=1):
+    """Time a command and its Python call. A small one is repeated, as its first run compiles and loads."""
+    seconds, megabytes = command(*words, repeats=repeats)
+    line = f"{name}: {seconds:.2f} s, {megabytes:.0f} MB"
+    if call:
+        line += f"; Python {min(timed(call)[0] for _ in range(repeats)):.2f} s"
+    print(line, flush=True)
+
+
 def phonet():
     short, long = sound("short.wav", 3), sound("long.wav", 600)
     peer = [os.environ["PHONET_PYTHON"], "-c", PHONET]
-    run(*peer, short)
-    process, computing = run(*peer, short)[0], float(run(*peer, short, long)[2].split()[-1])
+    computing, process = float(run(*peer, short, long)[2].split()[-1]), run(*peer, short)[0]
     print(f"Phonet: {computing:.1f} s for 10 minutes once loaded; {process:.1f} s as a process on 3 s")
     for model in MODELS:
         palato.analyze(short, model=model)
-        call = min(timed(lambda: palato.analyze(long, model=model))[0] for _ in range(2))  # noqa: B023
+        call = min(timed(functools.partial(palato.analyze, long, model=model))[0] for _ in range(2))
         whole, clip = (command("analyze", path, "--model", model, repeats=2)[0] for path in (long, short))
         print(
             f"{model}: 10 minutes {call:.2f} s in Python ({computing / call:.1f} times), {whole:.1f} s as a command; "
@@ -68,50 +100,88 @@ def phonet():
         )
 
 
-def calls():
-    timit, dorsal, phrase = DATA / "timit", DATA / "epg/german-dorsal", DATA / "epg/english-phrase/coutts2.epg"
+def commands():
+    header, mark, frames = PHRASE.read_bytes().partition(b"-----------------\n")
+    Path("hour.epg").write_bytes(header + mark + frames * 1832)
+    one, many, speaker = read_aloud("one", 1), read_aloud("many", 100), TIMIT / "dr1-fvmh0"
+    both("--help", ["--help"], repeats=3)
+    both("info", ["info", "default"], palato.info, 2)
+    both("analyze, 5 s", ["analyze", palato.SAMPLE], lambda: palato.analyze(palato.SAMPLE), 2)
+    both("analyze, 100 labelled files", ["analyze", TIMIT], lambda: palato.analyze(TIMIT))
+    for name in ("align", "transcribe", "assess"):
+        for size, folder, repeats in (("one sentence", one, 2), ("100 sentences", many, 1)):
+            call = functools.partial(getattr(palato, name), folder, **ENGLISH)
+            both(f"{name}, {size}", [name, folder, "--language", "en-us"], call, repeats)
+    both("measure, 2 s", ["measure", PHRASE], lambda: palato.measure(PHRASE).indices, 2)
+    both("measure, 1 hour", ["measure", "hour.epg"], lambda: palato.measure("hour.epg").indices)
+    for size, folder in (("10 files", speaker), ("100 files", TIMIT)):
+        call = functools.partial(palato.compare, "s", "sh", within=folder)
+        both(f"compare, {size}", ["compare", "s", "sh", "--in", folder], call)
+
+
+def training():
     for folder in sorted((DATA / "librispeech").iterdir())[:145]:
         shutil.copytree(folder, Path("half-hour", folder.name))
-    header, mark, frames = phrase.read_bytes().partition(b"-----------------\n")
-    Path("hour.epg").write_bytes(header + mark + frames * 1832)
-    pairs = {
-        "--help": (["--help"], None),
-        "info": (["info", "default"], lambda: palato.load_model("default")),
-        "analyze, timit with labels": (["analyze", timit], lambda: [palato.analyze(p) for p in timit.glob("*/*.wav")]),
-        "measure, 2 s": (["measure", phrase], lambda: palato.measure(phrase).indices),
-        "measure, 1 hour": (["measure", "hour.epg"], lambda: palato.measure("hour.epg").indices),
-        "compare, one speaker": (["compare", "s", "sh", "--in", timit / "dr1-fvmh0"], None),
-        "compare, timit": (["compare", "s", "sh", "--in", timit], None),
-        "train, 8 s of EPG": (["train", dorsal, "--task", "epg", "-o", "out/m"], lambda: palato.train(dorsal, "epg")),
-        "train, 30 minutes": (["train", "half-hour", "--task", "features", "-o", "out/m"], None),
-        "evaluate, 2 s": (["evaluate", "default", phrase.parent], lambda: palato.evaluate("default", phrase.parent)),
-        "evaluate, timit": (["evaluate", "default", timit], lambda: palato.evaluate("default", timit)),
-        "tune, 300 frames": (
-            ["tune", dorsal, "--task", "epg", "--every", 5],
-            lambda: palato.tune(dorsal, "epg", every=5),
-        ),
-    }
-    for name, (words, call) in pairs.items():
-        seconds, megabytes = command(*words, repeats=3 if len(words) < 2 else 1)
+    both("train, 8 s of EPG", ["train", DORSAL, "--task", "epg", "-o", "out/m"], lambda: palato.train(DORSAL, "epg"), 2)
+    both("train, 30 minutes", ["train", "half-hour", "--task", "features", "-o", "out/m"])
+    for size, folder in (("2 s", PHRASE.parent), ("100 files", TIMIT)):
+        both(
+            f"evaluate, {size}", ["evaluate", "default", folder], functools.partial(palato.evaluate, "default", folder)
+        )
+    both(
+        "tune, 300 frames", ["tune", DORSAL, "--task", "epg", "--every", 5], lambda: palato.tune(DORSAL, "epg", every=5)
+    )
+
+
+def page():
+    """The server's side of the page, driven as the tests drive it."""
+    sys.path.append(str(TESTS))
+    from app.driving import DAY, Server, said, wav
+
+    def show(name, work):
+        seconds, result = timed(work)
+        print(f"page, {name}: {seconds:.2f} s", flush=True)
+        return result
+
+    def judge_word(number):
+        server.sayings(server.add_word(client, "selfish", said("selfish") * (1 - number / 100)))
+
+    def open_sound(name, content):
+        path = server.add_sound(client, name, content)
+        assert server.analysed(path)["state"] == "ready"
+        server.call("frames", path=path)
+
+    with show("start", lambda: Server("clinic", "--model", "default")) as server:
+        client = server.call("add_client", name="Child", **ENGLISH)
+        show("the first word's verdict", lambda: judge_word(0))
+        seconds = [timed(judge_word, number)[0] for number in range(1, 50)]
+        print(f"page, a word's verdict: the second {seconds[0]:.2f} s, the 50th {seconds[-1]:.2f} s", flush=True)
+        show("a visit of 50 words", lambda: server.call("visit", client=client, date=DAY))
+        show("its sheet", lambda: server.call("sheet", client=client, date=DAY))
+        for length in (5, 600):
+            show(f"opening {length} s", functools.partial(open_sound, f"{length}.wav", wav(speech(length))))
+
+
+def live():
+    rate, piece, seconds = 48_000, 960, 15
+    samples = np.repeat(speech(seconds), rate // RATE)
+    for model in MODELS:
+        stream, lags, began = palato.Stream(rate, model), [], time.process_time()
+        for stop in range(piece, len(samples) + 1, piece):
+            computing, frames = timed(stream.push, samples[stop - piece : stop])
+            lags += list(stop / rate + computing - frames.times)
         print(
-            f"{name}: {seconds:.2f} s, {megabytes:.0f} MB" + (f"; Python {timed(call)[0]:.2f} s" if call else ""),
+            f"Stream, {model}: frames are {1000 * np.median(lags):.0f} ms behind the voice, at most "
+            f"{1000 * max(lags):.0f} ms, on {(time.process_time() - began) / seconds:.0%} of a core",
             flush=True,
         )
-    stream, samples, lags = palato.Stream(48_000), np.repeat(speech(10), 3), []
-    for start in range(0, len(samples), 768):
-        began, frames = time.perf_counter(), stream.push(samples[start : start + 768])
-        lags += [(start + 768) / 48_000 - t + time.perf_counter() - began for t in frames.times[-1:]]
-    print(
-        f"Stream: the newest frame is {1000 * np.median(lags):.0f} ms behind the voice, "
-        f"at most {1000 * max(lags):.0f} ms"
-    )
 
 
 def sizes():
     long = sound("long.wav", 3 * 3600)
     for number, clip in enumerate(np.array_split(speech(3 * 3600), 10_000)):
         Path(f"clips/{number // 500}").mkdir(parents=True, exist_ok=True)
-        soundfile.write(f"clips/{number // 500}/{number}.wav", clip, 16_000)
+        soundfile.write(f"clips/{number // 500}/{number}.wav", clip, RATE)
     for model in os.environ.get("MODELS", "light default").split():
         (one, peak), (many, _) = (command("analyze", path, "--model", model) for path in (long, "clips"))
         print(
@@ -122,7 +192,8 @@ def sizes():
 
 if __name__ == "__main__":
     fair()
+    parts = {part.__name__: part for part in (phonet, commands, training, page, live, sizes)}
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        for part in sys.argv[1:] or ("phonet", "calls", "sizes"):
-            globals()[part]()
+        for name in sys.argv[1:] or [name for name in parts if name != "sizes"]:
+            parts[name]()

@@ -18,19 +18,31 @@ from palato.corpus.targets import frame_targets
 from palato.palate.layout import ELECTRODES, to_grid
 from palato.training.examples import sound_of
 
-SECONDS = 3.05
+SECONDS, STEP = 3.05, 0.005
 
-source, folder = sys.argv[1], Path(sys.argv[2])
-folder.mkdir(parents=True)
-rng, times = np.random.default_rng(0), timebase.frame_times(int(SECONDS * 200), 0.005)
-for number, recording in enumerate(load_corpus(source, "typical-palate").recordings[:460], 1):
-    path = folder / f"made0_{number:03}.wav"
-    soundfile.write(path, sound_of(recording)[: int(SECONDS * timebase.RATE)], timebase.RATE, format="NIST")
-    phones = [phone for phone in recording.annotation.phones if phone.start < SECONDS]
-    path.with_suffix(".lab").write_text(
-        "".join(f"{a:.3f} {min(b, SECONDS):.3f} {label}\n" for a, b, label in phones), encoding="ascii"
-    )
-    typical = np.nan_to_num(frame_targets("typical-palate", ELECTRODES, recording, times, 0.005, "all", None))
+
+def made_up_contacts(recording, frames, rng):
+    """Boolean (frames, 62) at 5 ms."""
+    times = timebase.frame_times(frames, STEP)
+    typical = np.nan_to_num(frame_targets("typical-palate", ELECTRODES, recording, times, STEP, "all", None))
     noise = timebase.smooth(rng.normal(size=typical.shape), 6)
-    rows = np.packbits(to_grid(timebase.smooth(typical, 3) + noise > 0.5), axis=2)[:, ::-1, 0]
-    np.c_[rows, np.zeros((len(rows), 4), np.uint8)].tofile(path.with_suffix(".epg"))
+    return timebase.smooth(typical, 3) + noise > 0.5
+
+
+def main(source, folder):
+    folder.mkdir(parents=True)
+    rng = np.random.default_rng(0)
+    for number, recording in enumerate(load_corpus(source, "typical-palate").recordings[:460], 1):
+        path = folder / f"made0_{number:03}.wav"
+        soundfile.write(path, sound_of(recording)[: int(SECONDS * timebase.RATE)], timebase.RATE, format="NIST")
+        phones = [phone for phone in recording.annotation.phones if phone.start < SECONDS]
+        path.with_suffix(".lab").write_text(
+            "".join(f"{a:.3f} {min(b, SECONDS):.3f} {label}\n" for a, b, label in phones), encoding="ascii"
+        )
+        contacts = made_up_contacts(recording, int(SECONDS / STEP + 0.5), rng)
+        rows = np.packbits(to_grid(contacts), axis=2)[:, ::-1, 0]
+        np.c_[rows, np.zeros((len(rows), 4), np.uint8)].tofile(path.with_suffix(".epg"))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], Path(sys.argv[2]))
