@@ -24,11 +24,11 @@ def run_r(code):
     return subprocess.run(["Rscript", "study.R"], capture_output=True, encoding="utf-8", check=False)
 
 
-def test_the_guide_finds_that_s_is_lower_before_rounded_vowels(cli, data, encoder, no_pictures, monkeypatch):
+def test_the_guide_finds_that_l_has_a_higher_f2_before_front_vowels(cli, data, encoder, no_pictures, monkeypatch):
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
     if run_r("library(lme4); library(ggplot2)").returncode:
         missing("R lacks lme4 or ggplot2")
-    shutil.copytree(data / "timit", "corpus", ignore=shutil.ignore_patterns("*.phn", "*.wrd", "sa2.*", "README"))
+    shutil.copytree(data / "timit", "corpus", ignore=shutil.ignore_patterns("*.phn", "*.wrd", "si*", "README"))
     shutil.copytree(data / "timit/dr3-madc0", "labelled/madc0", ignore=shutil.ignore_patterns("s[ix]*"))
     for line in blocks("sh").splitlines():
         cli(*shlex.split(line)[1:])
@@ -36,8 +36,8 @@ def test_the_guide_finds_that_s_is_lower_before_rounded_vowels(cli, data, encode
     ran = run_r(blocks("r"))
     assert ran.returncode == 0, ran.stderr
     low, high = map(float, ran.stdout.split()[-2:])
-    assert -1500 < low < high < 0
-    assert np.asarray(Image.open("s-tracks.png").convert("L")).std() > 5
+    assert 0 < low < high < 600
+    assert np.asarray(Image.open("l-tracks.png").convert("L")).std() > 5
 
     [contrast] = Path("sheets").glob("*.csv")
     centroid = pd.read_csv(contrast).set_index("measure").loc["spectral_centroid_hz"]
@@ -47,4 +47,6 @@ def test_the_guide_finds_that_s_is_lower_before_rounded_vowels(cli, data, encode
     documented = set(re.findall(r"`(\w+)`", GUIDE))
     for table in ("phones", "tracks"):
         columns = pd.read_csv(f"out/{table}.csv").columns
-        assert {name for name in columns if re.search(r"spectral|_db|_hz", name) and name[:2] not in "f2 f3"} <= documented
+        # The guide gives a pattern for the features and indices, and F1 stands for the other formants.
+        own = {name for name in columns if re.search("spectral|_db|_hz", name) and not name.startswith(("f2", "f3"))}
+        assert own <= documented

@@ -31,8 +31,8 @@ def heard_phone(evidence: Evidence, frames: slice, labelled: Phone | None) -> st
     first, stop, _ = frames.indices(len(evidence))
     quarter = (stop - first) // 4
     phones, leads = _candidates()
-    if labelled and labelled.segments:
-        phones, leads = [*phones, labelled.ipa], np.r_[leads, LABEL_MARGIN]
+    if labelled:
+        phones, leads = [*phones, *labelled.pieces], np.r_[leads, np.full(len(labelled.pieces), LABEL_MARGIN)]
     scores = evidence.part(slice(first + quarter, stop - quarter)).log_posteriors(phones).mean(axis=0)
     return phones[int(np.argmax(scores + leads))]
 
