@@ -143,7 +143,7 @@ class _Tables:
     def row(self, entry: Entry, *, is_in_folder: bool) -> Row:
         """From the nearest table that has one, so that it is the same whichever folder or file the user names."""
         path, depth = _absolute(entry.path), len(entry.relative.parts)
-        rows = []
+        rows: list[Row] = []
         for level, folder in enumerate(path.parents[: depth + _LEVELS_ABOVE], 1):
             for table in self._in(folder):
                 if is_in_folder and level <= depth:
