@@ -28,12 +28,12 @@ def test_the_guide_finds_that_l_has_a_higher_f2_before_front_vowels(cli, data, e
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
     if run_r("library(lme4); library(ggplot2)").returncode:
         missing("R lacks lme4 or ggplot2")
-    shutil.copytree(data / "timit", "corpus", ignore=shutil.ignore_patterns("*.phn", "*.wrd", "si*", "README"))
+    shutil.copytree(data / "timit", "corpus", ignore=shutil.ignore_patterns("*.phn", "*.wrd", "README"))
     shutil.copytree(data / "timit/dr3-madc0", "labelled/madc0", ignore=shutil.ignore_patterns("s[ix]*"))
     for line in blocks("sh").splitlines():
         cli(*shlex.split(line)[1:])
 
-    ran = run_r(blocks("r"))
+    ran = run_r(blocks("r") + "stopifnot(nrow(tracks) == 5 * nrow(phones))")
     assert ran.returncode == 0, ran.stderr
     low, high = map(float, ran.stdout.split()[-2:])
     assert 0 < low < high < 600

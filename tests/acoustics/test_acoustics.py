@@ -9,7 +9,7 @@ import soxr
 from parselmouth.praat import call
 from scipy.signal import lfilter
 
-from palato.acoustics import COLUMNS, TRACK_COLUMNS, formant_ceiling, measure_phones
+from palato.acoustics import COLUMNS, TRACK_COLUMNS, ceiling_within, formant_ceiling, measure_phones
 from palato.formats.audio import from_samples, open_audio
 from palato.formats.labels import Interval
 from palato.phones.alphabets import Alphabet
@@ -106,6 +106,14 @@ def test_real_children_get_higher_ceilings_than_men(data):
 
     assert ceiling("speechocean/0001/*.opus") >= 6000
     assert ceiling("timit/dr3-madc0/*.wav") <= 5500
+
+
+def test_an_adult_and_a_child_in_one_recording_each_get_their_own():
+    man, child = vowel(110, [700, 1200, 2500, 3500, 4500], 9), vowel(290, [1000, 1750, 3600, 5100, 6500, 7900])
+    sound = from_samples(np.r_[man, child], RATE)
+    assert ceiling_within(sound, [Interval(0, 9, "a"), Interval(9, 9.4, "")]) <= 5500
+    assert ceiling_within(sound, [Interval(0, 9, ""), Interval(9, 9.4, "a")]) >= 6500
+    assert ceiling_within(sound, []) == 5500
 
 
 def test_silence_a_telephone_band_and_a_broken_file(tmp_path):

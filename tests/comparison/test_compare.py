@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import LIGHT, write_epg, write_labels, write_sound
+from conftest import FIXTURES, LIGHT, write_epg, write_labels, write_sound
 
 import palato
 from palato.palate.indices import INDICES
@@ -62,7 +62,8 @@ def test_epg_files_and_their_results_agree(cli, compare, data, mirror):
 def test_clips_that_tokens_csv_labels_agree_by_every_route(cli, compare):
     Path("clips").mkdir()
     for number in range(12):
-        write_epg(Path(f"clips/{number}.epg"), np.tile(COLUMN < 1 + number % 2 + number // 10, (20, 1)))
+        touched = 1 + number % 2 + number // 10
+        write_epg(Path(f"clips/{number}.epg"), np.tile(np.isin(COLUMN, range(touched)), (20, 1)))
     rows = "".join(f"{number}.epg,{('ak', 'ik')[number % 2]}\n" for number in range(12))
     Path("clips/tokens.csv").write_text("file,label\n" + rows, encoding="utf-8")
     direct, sheet, _ = compare("ak", "ik", "--in", "clips", "--mirror")
@@ -184,3 +185,10 @@ def test_stops_as_one_token(cli, compare, take):
     ]
     cli("analyze", "in", *LIGHT, "-o", "results")
     assert "analyse again with it" in cli("compare", "t", "g", "--in", "results", "--join-stops", status=1).err
+
+
+def test_results_of_the_first_release(compare):
+    shutil.copytree(FIXTURES / "folder-0.1.0/results", "old")
+    table, sheet, _ = compare("old/anna:s", "old/ben:ʃ")
+    assert table.loc["contact", ["a_tokens", "b_tokens"]].tolist() == [1, 1] and "/ʃ/ in old/ben" in sheet
+    assert table.loc["anterior", "b_minus_a"] < -0.3

@@ -13,6 +13,8 @@ import numpy as np
 from palato.acoustics import praat
 from palato.errors import PalatoError
 from palato.formats.audio import Audio
+from palato.formats.labels import Interval
+from palato.phones.alphabets import is_pause
 from palato.timebase import RATE
 
 
@@ -28,7 +30,7 @@ _LOW = _Voice(160, 5000, range(4500, 5501, 500))
 _MIDDLE = _Voice(260, 5500, range(5000, 8001, 500))
 _HIGH = _Voice(np.inf, 7000, range(6000, 8001, 500))
 _MOST_RECORDINGS = 6
-_VOICED_SECONDS = 6.0
+_VOICED_SECONDS, _LABELLED_SECONDS = 6.0, 10
 _PIECE_SECONDS = 2
 _SEARCHED_SECONDS = 600  # Of each recording, for a voice.
 _FEWEST_FRAMES = 20
@@ -49,6 +51,22 @@ def formant_ceiling(sounds: Sequence[Callable[[], Audio]]) -> float:
         except (PalatoError, OSError):
             continue
     return float(_best_ceiling(praat.as_sound(np.concatenate(pieces), RATE), band))
+
+
+def ceiling_within(sound: Audio, intervals: Sequence[Interval]) -> float:
+    """The ceiling in Hz for one of several speakers in a recording, from the stretches that are labelled as theirs."""
+    spoken = np.array([(start, end) for start, end, label in intervals if not is_pause(label)]).reshape(-1, 2) * RATE
+    pieces, reached, missing = [np.zeros(0, np.float32)], 0, _LABELLED_SECONDS * RATE
+    for block in sound.blocks():
+        is_theirs = np.zeros(len(block), bool)
+        bounds = (spoken - reached).clip(0, len(block)).astype(int)
+        for first, stop in bounds[bounds[:, 0] < bounds[:, 1]]:
+            is_theirs[first:stop] = True
+        pieces.append(block[is_theirs])
+        reached, missing = reached + len(block), missing - len(pieces[-1])
+        if missing <= 0:
+            break
+    return float(_best_ceiling(praat.as_sound(np.concatenate(pieces), RATE), min(sound.rate, RATE) / 2))
 
 
 def _voiced_pieces(sound: Audio, wanted_seconds: float) -> list[np.ndarray]:

@@ -165,7 +165,7 @@ def _hatch_unfamiliar(axes: Axes, analysis: Analysis) -> None:
 
 
 def _feature_panel(analysis: Analysis) -> Panel:
-    names = in_reading_order(analysis.features)
+    names = in_reading_order(analysis.features.names)
 
     def draw(axes: Axes) -> None:
         lanes, curves = [], []
