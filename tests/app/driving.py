@@ -194,10 +194,10 @@ def rows_of(path):
         return list(csv.DictReader(file))
 
 
-def printed(page):
+def printed(page, **options):
     """The text of each sheet of paper."""
     needs_program("pdftotext")
-    text = subprocess.run(["pdftotext", "-", "-"], input=page.pdf(), capture_output=True, check=True).stdout
+    text = subprocess.run(["pdftotext", "-", "-"], input=page.pdf(**options), capture_output=True, check=True).stdout
     return unicodedata.normalize("NFKC", text.decode()).split("\f")[:-1]
 
 

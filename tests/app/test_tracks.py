@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from app.driving import (
-    DAY, WORDS, S, drag, enter_tracks, is_in_view, photograph, player, run, said, touched, until, wav,
+    DAY, WORDS, S, drag, enter_tracks, is_in_view, photograph, player, printed, run, said, touched, until, wav,
 )  # fmt: skip
 from playwright.sync_api import expect
 
@@ -133,6 +133,10 @@ def test_the_default_comparison_shares_no_token_and_names_the_client(new_page, s
     expect(sheet).to_contain_text(f"{client}, {DAY} to 2026-04-01")
     expect(sheet).to_contain_text("2 tokens")
     photograph(page, "comparison")
+    page.set_content(page.get_attribute("#sheet-frame", "srcdoc"))
+    for size in ("A4", "Letter"):
+        (paper,) = printed(page, format=size)
+        assert client in paper
 
 
 def test_a_transcript_gives_words_that_can_be_found(tracks, server, sample):

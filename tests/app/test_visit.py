@@ -15,6 +15,7 @@ TABLET = {"viewport": {"width": 768, "height": 1024}, "has_touch": True, "is_mob
 def test_from_a_new_client_to_recorded_words_by_keyboard(page, server):
     page.goto(server.link)
     expect(page.locator("#folder")).to_have_text(str(server.folder))
+    expect(page.locator("#add-client")).to_be_visible()
     page.locator("#add-client").press("Enter")
     page.keyboard.type("a/b")
     page.keyboard.press("Enter")

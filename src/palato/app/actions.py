@@ -94,8 +94,7 @@ def edit_take(clinic: Clinic, path: str, name: str, date: str, client: str, lang
         elif moved.name != name and name != take.name:
             raise PalatoError(f"That visit has a recording called {name} already.")
     # A take follows its client's language, unless it is given another.
-    is_following = language == owner.settings().language or not (take.notes().language or take.language() or language)
-    take.save(replace(take.notes(), language="" if is_following else language))
+    take.save(replace(take.notes(), language="" if language == owner.settings().language else language))
     if moved == take:
         metadata.enter([take])
     else:

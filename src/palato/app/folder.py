@@ -39,6 +39,18 @@ def is_sound(name: str) -> bool:
     return not name.startswith(".") and name.lower().endswith(audio.SUFFIXES)
 
 
+def _holds_a_sound(folder: Path) -> bool:
+    with os.scandir(folder) as entries:
+        return any(is_sound(entry.name) for entry in entries)
+
+
+def _sounds_below(folder: Path) -> Iterator[tuple[Path, list[str]]]:
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        if sounds := list(filter(is_sound, files)):
+            yield Path(parent), sounds
+
+
 @dataclass
 class Token:
     """A stretch that the user marked, in seconds."""
@@ -89,10 +101,7 @@ class Client:
 
     def sounds(self) -> Iterator[tuple[Path, list[str]]]:
         """Each of its folders that has recordings, with their names."""
-        for parent, folders, files in os.walk(self.folder):
-            folders[:] = [name for name in folders if not name.startswith(".")]
-            if sounds := list(filter(is_sound, files)):
-                yield Path(parent), sounds
+        return _sounds_below(self.folder)
 
     def takes(self, date: str | None = None) -> list["Take"]:
         """By date, and in the order in which they were made."""
@@ -106,9 +115,15 @@ class Client:
         return sorted(wanted, key=lambda take: (take.date, take.sound.stat().st_mtime_ns, take.name))
 
     def dates(self) -> list[str]:
+        """Those of its visits. This is asked of every client at each change, so it reads as little as it can."""
         dates = set()
-        for folder, sounds in self.sounds():
-            dates |= {Take(self, folder / name).date for name in (sounds[:1] if self.date_of(folder) else sounds)}
+        for path in self.folder.iterdir():
+            if path.is_dir() and (date := self.date_of(path)) and _holds_a_sound(path):
+                dates.add(date)
+            elif is_sound(path.name):
+                dates.add(Take(self, path).date)
+            elif not path.name.startswith("."):
+                dates |= {Take(self, folder / name).date for folder, sounds in _sounds_below(path) for name in sounds}
         return sorted(dates)
 
     def date_of(self, folder: Path) -> str:

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from palato.app.folder import Take
 from palato.corpus.metadata import METADATA_NAMES
-from palato.errors import PalatoError
+from palato.errors import PalatoError, naming
 from palato.formats.files import atomic
 from palato.formats.tables import write_csv
-from palato.formats.text import read_table
+from palato.formats.text import Table, read_table
 
 _NAME = "metadata.csv"
 _COLUMNS = ["file", "speaker", "date", "language"]
@@ -21,27 +21,28 @@ _COLUMNS = ["file", "speaker", "date", "language"]
 Rows = list[dict[str, str]]
 
 
-def _read(folder: Path) -> tuple[list[str], dict[str, dict[str, str]]] | None:
-    """The columns, and the rows by file. None for a user's own table."""
+def _table(folder: Path) -> Table | None:
+    """None for a user's own table."""
     if not (folder / _NAME).is_file():
-        return None if any((folder / name).is_file() for name in METADATA_NAMES) else (_COLUMNS, {})
+        return None if any((folder / name).is_file() for name in METADATA_NAMES) else Table(_COLUMNS, iter(()))
     try:
         table = read_table(folder / _NAME, "file")
-        rows = {cells[0]: dict(zip(table.names, cells, strict=True)) for _, cells in table.rows}
     except PalatoError:
         return None
-    return (table.names, rows) if table.names[: len(_COLUMNS)] == _COLUMNS else None
+    return table if table.names[: len(_COLUMNS)] == _COLUMNS else None
 
 
 def is_users(folder: Path) -> bool:
-    return _read(folder) is None
+    return _table(folder) is None
 
 
 def _update(folder: Path, changes: Mapping[Take, Mapping[str, str] | None]) -> list[dict[str, str]]:
     """Write each take's row with these further cells or, for None, remove it. Returns the rows as they were."""
-    if not (table := _read(folder)):
+    if not (table := _table(folder)):
         return [{} for _ in changes]
-    columns, rows = table
+    columns = table.names
+    with naming(folder / _NAME):
+        rows = {cells[0]: dict(zip(columns, cells, strict=True)) for _, cells in table.rows}
     earlier = []
     for take, further in changes.items():
         file = take.sound.relative_to(folder).as_posix()

@@ -4,6 +4,8 @@ const SECRET = new URLSearchParams(location.search).get("token") ?? "";
 const PATIENCE_SECONDS = 15;
 // A large file gets a further second for each this many bytes.
 const BYTES_A_SECOND = 2 ** 20;
+// Browsers finish a small request even if its tab closes.
+const MOST_KEPT_ALIVE = 10000;
 
 /** The server did not answer, as against refusing what was asked. */
 export class Unreachable extends Error {}
@@ -26,9 +28,10 @@ export async function send(address, { body, signal, seconds = PATIENCE_SECONDS }
   const timeout = new AbortController();
   const timer = setTimeout(() => timeout.abort(), 1000 * (seconds + size / BYTES_A_SECOND));
   const either = AbortSignal.any(signal ? [signal, timeout.signal] : [timeout.signal]);
+  const keepalive = typeof body === "string" && body.length < MOST_KEPT_ALIVE;
   let response;
   try {
-    response = await fetch(address, { method: "POST", body, signal: either });
+    response = await fetch(address, { method: "POST", body, signal: either, keepalive });
   } catch (error) {
     if (signal?.aborted) throw error;
     throw new Unreachable(

@@ -28,6 +28,8 @@ let take = null;
 let isDelivering = false;
 let isBehind = false;
 let retry = 0;
+/** @type {Partial<import("./state.js").Place>} Where the latest piece went. */
+let latest = {};
 
 export const isRecording = () => take !== null;
 
@@ -45,7 +47,12 @@ export async function startRecording(word = "") {
   const about = { key: crypto.randomUUID(), client: place.client || UNFILED, date: today(), word };
   take = { about, sent: 0, length: 0, held: [] };
   if (isOpening) return;
-  if (microphone) return ended.then(() => showDelivered({ date: today() }));
+  if (microphone) {
+    await ended;
+    await deliver();
+    if (!isBehind) await go({ date: today() });
+    return;
+  }
   stopPlaying();
   say();
   announce();
@@ -64,17 +71,17 @@ export async function startRecording(word = "") {
 export async function stopRecording() {
   if (!take) return;
   const { view, client } = place;
+  const hasSound = take.length > 0;
   const ended = putAway(true);
   microphone?.close();
   microphone = take = null;
   announce();
   await ended;
-  const delivered = await deliver();
-  if (delivered && place.view === view && place.client === client) {
-    await go({ ...delivered, view: view === "clients" ? "tracks" : view });
-  } else if (!isBehind) {
-    await refresh();
-  }
+  await deliver();
+  if (isBehind) return;
+  tellOtherTabs();
+  const hasStayed = place.view === view && place.client === client;
+  await (hasSound && hasStayed ? go({ ...latest, view: view === "clients" ? "tracks" : view }) : refresh());
 }
 
 /** @param {string} word */
@@ -119,19 +126,16 @@ async function putAway(isLast) {
   await outbox.add({ about, samples: take.held.splice(0) });
 }
 
-/** @param {Partial<import("./state.js").Place>} change */
-async function showDelivered(change) {
-  if (await deliver()) await go(change);
-}
-
 /** Empties the outbox or, failing that, says so and tries again later. */
 async function deliver() {
   isDelivering = true;
   try {
     const delivered = await outbox.deliver();
-    if (isBehind) say("The recording is saved.");
-    if (isBehind || (delivered && !take)) tellOtherTabs();
-    if (isBehind) refresh();
+    latest = delivered ?? latest;
+    if (isBehind) {
+      say("The recording is saved.");
+      refresh();
+    }
     isBehind = false;
     return delivered;
   } catch (error) {

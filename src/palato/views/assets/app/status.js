@@ -4,11 +4,18 @@ import { byId, find } from "../player/dom.js";
 
 /** @typedef {{label: string, run: () => unknown}} Offer */
 
+// Good news then makes way for the small print again. Errors stay.
+const SHOWN_MILLISECONDS = 20000;
+
+let timer = 0;
+
 /**
  * @param {string} text
  * @param {{offer?: Offer, progress?: number, isError?: boolean}} options
  */
 export function say(text = "", { offer, progress, isError = false } = {}) {
+  clearTimeout(timer);
+  if (text && !isError && progress === undefined) timer = setTimeout(() => say(), SHOWN_MILLISECONDS);
   byId("status").hidden = !text;
   byId("status").classList.toggle("error", isError);
   byId("message").textContent = text;

@@ -44,8 +44,14 @@ export function showInTracks(path, stretch) {
   return go({ view: "tracks", path });
 }
 
+/**
+ * With its length, since a new take may get the name of a deleted one.
+ * @type {(path: string, recording: import("../player/player.js").Recording) => string}
+ */
+const placeKey = (path, { frames }) => `${path} ${frames.data.end}`;
+
 function keepPlace() {
-  if (playerPath) places.set(playerPath, player.place);
+  if (player.recording) places.set(placeKey(playerPath, player.recording), player.place);
   sessionStorage.setItem("places", JSON.stringify([...places]));
 }
 
@@ -82,7 +88,7 @@ function showRecording(path, recording) {
   if (player.recording !== recording) {
     keepPlace();
     playerPath = path;
-    player.show(recording, places.get(path));
+    player.show(recording, places.get(placeKey(path, recording)));
   }
   if (wanted) {
     player.select(wanted);
@@ -106,6 +112,8 @@ async function saveTranscript() {
     throw error;
   }
 }
+
+const saveIfEdited = guarded(() => transcript.value !== saved.text && saveTranscript());
 
 async function search() {
   const word = find("sought", HTMLInputElement).value.trim();
@@ -156,8 +164,9 @@ channel.onchange = guarded(() => changeAndShow("set_channel", { path: place.path
 onPress(byId("record"), toggleRecording);
 onPress(byId("edit-take"), () => take && editTake(take));
 onPress(byId("delete-take"), () => take && deleteTake(take));
-// Leaving the box saves it, as does Enter.
-transcript.onblur = guarded(() => transcript.value !== saved.text && saveTranscript());
+// Leaving the box or the page saves it, as does Enter.
+transcript.onblur = saveIfEdited;
+window.addEventListener("pagehide", saveIfEdited);
 transcript.onkeydown = (event) => {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
   event.preventDefault();

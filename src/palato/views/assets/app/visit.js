@@ -6,7 +6,7 @@ import { stopPlaying } from "../player/playback.js";
 import { call } from "./api.js";
 import { shown, today } from "./dates.js";
 import { showList } from "./lists.js";
-import { isRecording, startRecording, toggleRecording } from "./recorder.js";
+import { isRecording, startRecording, stopRecording, toggleRecording } from "./recorder.js";
 import { MARKS, showSayings, soundKeys } from "./sayings.js";
 import { showVisitSheet } from "./sheets.js";
 import { currentClient, events, go, place, remember, views } from "./state.js";
@@ -22,6 +22,7 @@ const dates = find("date", HTMLSelectElement);
 let visit = NO_VISIT;
 /** @type {string[]} */
 let words = [];
+let scrolledTo = "";
 
 /** @param {string} word */
 const keyOf = (word) => word.normalize().toLowerCase().replaceAll("’", "'").trim();
@@ -80,7 +81,6 @@ function entryFor(word) {
 
 function render() {
   fill(byId("words"), words.map(entryFor));
-  byId("words").querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
   byId("word").textContent = place.word;
   byId("word").style.setProperty("--letters", String(place.word.length));
   byId("word-number").textContent = words.length ? `${words.indexOf(place.word) + 1} of ${words.length}` : "";
@@ -90,14 +90,19 @@ function render() {
     : "";
   find("show-sheet", HTMLButtonElement).disabled = !summary;
   showSayings(takesOf(place.word), visit.palates);
+  // Only on a new word, so that the list stays where she has scrolled it.
+  const current = byId("words").querySelector("[aria-current=true]");
+  if (scrolledTo !== current?.getAttribute("name")) current?.scrollIntoView({ block: "nearest" });
+  scrolledTo = current?.getAttribute("name") ?? "";
 }
 
 /**
- * While recording, this also ends one take and starts the next.
+ * While recording, this also ends one take and starts the next. Beyond the list's ends, it only stops.
  * @param {string | undefined} word
  */
 async function turnTo(word) {
-  if (word === undefined || word === place.word) return;
+  if (word === undefined) return stopRecording();
+  if (word === place.word) return;
   stopPlaying();
   remember({ word });
   render();
@@ -127,6 +132,7 @@ views.visit = {
 // One client's words must not show for a moment under another's name.
 events.addEventListener("leave", () => {
   visit = NO_VISIT;
+  words = [];
   render();
 });
 dates.onchange = guarded(() => go({ date: dates.value }));

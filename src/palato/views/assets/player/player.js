@@ -58,6 +58,7 @@ export class Player extends EventTarget {
   show(recording, place) {
     this.pause();
     this.recording = recording;
+    byId("player").hidden = false;
     const { start, end, palate, key } = recording.frames.data;
     this.time = place?.time ?? start;
     this.selection = place?.selection ?? null;
