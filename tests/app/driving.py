@@ -69,7 +69,9 @@ class Server:
             env=os.environ | environment,
         )
         first = self.process.stdout.readline()
-        assert (match := re.search(r"(http://127\.0\.0\.1:(\d+))/\?token=(\S+)", first)), first + self.stop()
+        match = re.search(r"(http://127\.0\.0\.1:(\d+))/\?token=(\S+)", first)
+        assert match, first + self.stop()
+        self.greeting = self.process.stdout.readline()
         self.link, self.origin, self.port, self.secret = match[0], match[1], int(match[2]), match[3]
 
     def __enter__(self):

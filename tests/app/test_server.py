@@ -71,7 +71,7 @@ def test_the_default_folder_is_private_and_stopping_leaves_nothing_behind(tmp_pa
             upload.sendall(f"{line}\r\nHost: 127.0.0.1\r\nContent-Length: 9999\r\n\r\nRIFF".encode())
             until(lambda: list(folder.glob(".palato/incoming/*.wav")))
             output = server.stop(getattr(signal, ending))
-    assert output.count("\n") == 1 and str(folder) in output
+    assert str(folder) in server.greeting and output == ""
     assert server.process.returncode == 0
     assert [each.relative_to(folder).as_posix() for each in folder.rglob("*.wav")] == [path]
     assert not list(scratch.iterdir())

@@ -3,7 +3,20 @@
 import numpy as np
 import pytest
 from app.driving import (
-    DAY, WORDS, S, drag, enter_tracks, is_in_view, photograph, player, printed, run, said, touched, until, wav,
+    DAY,
+    WORDS,
+    S,
+    drag,
+    enter_tracks,
+    is_in_view,
+    photograph,
+    player,
+    printed,
+    run,
+    said,
+    touched,
+    until,
+    wav,
 )  # fmt: skip
 from playwright.sync_api import expect
 

@@ -5,7 +5,19 @@ import re
 
 import pytest
 from app.driving import (
-    DAY, enter, is_in_view, photograph, printed, rows_of, run, said, shows, text_of, touched, until, wav,
+    DAY,
+    enter,
+    is_in_view,
+    photograph,
+    printed,
+    rows_of,
+    run,
+    said,
+    shows,
+    text_of,
+    touched,
+    until,
+    wav,
 )  # fmt: skip
 from playwright.sync_api import expect
 
@@ -23,6 +35,7 @@ def test_from_a_new_client_to_recorded_words_by_keyboard(page, server):
     page.fill("#ask [name=name]", "Zoë & Co")
     page.keyboard.press("Enter")
     expect(page.locator("#words button")).to_have_count(50)
+    expect(page.locator("#ask")).to_be_hidden()
     page.locator("#new-list").press("Enter")
     page.keyboard.type("Short")
     page.keyboard.press("Tab")
@@ -30,6 +43,7 @@ def test_from_a_new_client_to_recorded_words_by_keyboard(page, server):
     for key in ("Tab", "Tab", "Enter"):
         page.keyboard.press(key)
     expect(page.locator("#words button")).to_have_text(["selfish", "cold", "<i>fish</i>"])
+    expect(page.locator("#ask")).to_be_hidden()
     expect(page.locator("#word")).to_have_text("selfish")
     assert page.evaluate("parseFloat(getComputedStyle(document.querySelector('#word')).fontSize)") > 90
 

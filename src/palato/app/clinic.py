@@ -1,10 +1,10 @@
 """What a running page shares: the folder, the model, and the analyses that are under way."""
 
 import threading
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from palato.app import metadata
 from palato.app.folder import Folder, Take
 from palato.app.listening import NeedsChannel, listen, version_of, warm_up
 from palato.app.recording import Recorder
@@ -89,11 +89,10 @@ class Clinic:
         threading.Thread(target=self._renew, daemon=True).start()
 
     def _renew(self) -> None:
-        for take in self._listed():
-            with self.lock, suppress(PalatoError, OSError):  # The page tells of these when the take is opened.
-                if (take.hidden / "result.json").is_file():
-                    self.standing(take, is_urgent=False)
-
-    def _listed(self) -> Iterator[Take]:
-        with suppress(OSError):
-            yield from self.folder.takes()
+        for client in self.folder.clients():
+            with self.lock, suppress(PalatoError, OSError):  # The page tells of these when the client is chosen.
+                takes = client.takes()
+                metadata.enter_if_possible([take for take in takes if take.notes().source])
+                for take in takes:
+                    if (take.hidden / "result.json").is_file():
+                        self.standing(take, is_urgent=False)

@@ -121,7 +121,7 @@ def _sayings(sounds: Sequence[Sound]) -> list[list[Answer]]:
 def visit(own: Clinic, client: str, date: str) -> Answer:
     owner = own.folder.client(client)
     standings = {each: own.standing(each) for each in owner.takes(date) if each.notes().is_assessed}
-    answers = {each: _take(each) | asdict(standing) | {"sayings": []} for each, standing in standings.items()}
+    answers: dict[Take, Answer] = {each: _take(each) | asdict(standings[each]) | {"sayings": []} for each in standings}
     sounds: list[Sound] = []
     for each, rows, unused in verdicts.judged(each for each in standings if standings[each].state == READY):
         answers[each]["sayings"] = _sayings(rows)

@@ -173,7 +173,7 @@ class Take:
         return self.sound.parent / HIDDEN / "takes" / self.name
 
     def beside(self, suffix: str) -> Path:
-        return self.sound.with_suffix(suffix)
+        return self.sound.with_name(self.name + suffix)
 
     def text(self) -> str:
         return read_text(self.beside(".txt")).strip() if self.beside(".txt").is_file() else ""
@@ -183,7 +183,8 @@ class Take:
 
     def notes(self) -> Notes:
         record = read_record(self.hidden / "notes.json")
-        return Notes(**record | {"tokens": [Token(**token) for token in record.get("tokens", [])]})
+        tokens = [Token(**token) for token in record.pop("tokens", [])]
+        return Notes(**record, tokens=tokens)
 
     def save(self, notes: Notes) -> None:
         write_record(self.hidden / "notes.json", asdict(notes))

@@ -13,7 +13,7 @@ from palato.analysis.sources import Inventory, Transcript
 from palato.analysis.tiers import Labels, Tiers
 from palato.app import verdicts
 from palato.app.folder import Take
-from palato.app.opening import LABEL_SUFFIXES, check_length
+from palato.app.opening import check_length
 from palato.app.records import write_record
 from palato.assessment.asked import TABLE, Asked
 from palato.corpus.annotation import alphabets_of, annotation_of
@@ -22,11 +22,14 @@ from palato.corpus.transcripts import transcript_of
 from palato.errors import PalatoError, describe
 from palato.formats.audio import Audio, from_samples, open_audio
 from palato.formats.channels import choose_channel
+from palato.formats.labels import PHONE_SUFFIXES, WORD_SUFFIXES
 from palato.model.model import Model
 from palato.pronunciation import Lexicon
 from palato.timebase import RATE
 from palato.views.page import player_data
 from palato.views.scene import Scene
+
+_OTHER_LABEL_SUFFIXES = sorted({".txt", *PHONE_SUFFIXES, *WORD_SUFFIXES} - {".textgrid"})
 
 
 class NeedsChannel(PalatoError):
@@ -36,9 +39,9 @@ class NeedsChannel(PalatoError):
 def version_of(take: Take, model: Model) -> str:
     """Changes with whatever the take's analysis depends on."""
     notes = take.notes()
-    files = [take.sound, *(take.beside(suffix) for suffix in LABEL_SUFFIXES)]
-    if not verdicts.has_own_grid(take):
-        files.remove(take.beside(".TextGrid"))
+    files = [take.sound, *(take.beside(suffix) for suffix in _OTHER_LABEL_SUFFIXES)]
+    if verdicts.has_own_grid(take):
+        files.append(take.beside(".TextGrid"))
     states = [(path.stat().st_size, path.stat().st_mtime_ns) for path in files if path.is_file()]
     parts = (__version__, model.name, take.language(), notes.channel, notes.is_assessed, states)
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
@@ -76,6 +79,7 @@ class _PageLabels:
 
     take: Take
     notes: list[str] = field(default_factory=list)
+    has_users_phones: bool = False
 
     def place(self, analysis: Analysis) -> Tiers:
         try:
@@ -98,6 +102,7 @@ class _PageLabels:
         entry, reading = self._entry(), Reading(channel=self.take.notes().channel)
         annotation = annotation_of(entry, reading)
         given = Tiers.given(annotation, alphabets_of([(entry, annotation)], reading)[entry.root])
+        self.has_users_phones = bool(annotation.phones)
         is_assessed = self.take.notes().is_assessed
         if annotation.phones and not is_assessed:
             return given
@@ -142,6 +147,7 @@ def listen(take: Take, model: Model, report: Callable[[float], None]) -> Listene
         labels={
             "speech": [(each.speaker, each.phones, each.words) for each in tiers.speech],
             "source": tiers.source,
+            "has_users_phones": labels.has_users_phones,
             "seconds": analysis.duration,
         },
         result={

@@ -4,6 +4,7 @@ There is one table for the whole folder and one for each client. Columns that a 
 that does not start with the page's columns is the user's own, and is left alone.
 """
 
+import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -43,15 +44,16 @@ def _update(folder: Path, changes: Mapping[Take, Mapping[str, str] | None]) -> l
     columns = table.names
     with naming(folder / _NAME):
         rows = {cells[0]: dict(zip(columns, cells, strict=True)) for _, cells in table.rows}
-    earlier = []
+    before, earlier = dict(rows), []
     for take, further in changes.items():
         file = take.sound.relative_to(folder).as_posix()
         earlier.append(rows.pop(file, {}))
         if further is not None:
             own = zip(_COLUMNS, (file, take.client.name, take.date, take.language()), strict=True)
             rows[file] = {**earlier[-1], **further, **dict(own)}
-    with atomic(folder / _NAME) as draft:
-        write_csv(draft, columns, ([rows[file].get(name) for name in columns] for file in sorted(rows)))
+    if rows != before:
+        with atomic(folder / _NAME) as draft:
+            write_csv(draft, columns, ([rows[file].get(name) for name in columns] for file in sorted(rows)))
     return earlier
 
 
@@ -63,6 +65,14 @@ def enter(takes: Sequence[Take], earlier: Sequence[Rows] | None = None) -> None:
     """Add or renew the rows of some of one client's takes. `earlier` is what `remove` gave before they moved."""
     for number, folder in enumerate(_folders(takes)):
         _update(folder, {take: earlier[k][number] if earlier else {} for k, take in enumerate(takes)})
+
+
+def enter_if_possible(takes: Sequence[Take]) -> None:
+    """A table that is open in a spreadsheet must not stop a recording. The next start enters what is missing."""
+    try:
+        enter(takes)
+    except PalatoError as error:
+        logging.getLogger("palato").warning("%s", error)
 
 
 def remove(takes: Sequence[Take]) -> list[Rows]:

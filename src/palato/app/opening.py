@@ -20,7 +20,7 @@ from palato.formats.audio import open_audio
 from palato.formats.files import atomic, digest
 from palato.views.page import MOST_SECONDS
 
-LABEL_SUFFIXES = (".txt", ".lab", ".TextGrid")
+_LABEL_SUFFIXES = (".txt", ".lab", ".TextGrid")
 _WORK_FORMAT = 1
 
 
@@ -56,12 +56,12 @@ def open_sound(upload: Path, name: str, client: Client, date: str) -> Opened:
     take = client.new_take(date, _name_for(name), suffix_for(name))
     take.save(Notes(source))
     upload.rename(take.sound)
-    metadata.enter([take])
+    metadata.enter_if_possible([take])
     return Opened(take, is_new=True)
 
 
 def open_labels(upload: Path, name: str, take: Take) -> None:
-    suffix = next((each for each in LABEL_SUFFIXES if name.lower().endswith(each.lower())), None)
+    suffix = next((each for each in _LABEL_SUFFIXES if name.lower().endswith(each.lower())), None)
     if not suffix:
         raise PalatoError(f"{name}: not a transcript or a TextGrid")
     if take.beside(suffix).exists():
@@ -123,7 +123,7 @@ def open_work(upload: Path, name: str, folder: Folder, client: Client, date: str
             take.save(Notes(saved.source))
             with atomic(take.sound) as draft:
                 draft.write_bytes(saved.sound)
-            metadata.enter([take])
+            metadata.enter_if_possible([take])
         _add_tokens(take, saved)
         opened.append(Opened(take, is_new=saved.source not in known))
     return opened

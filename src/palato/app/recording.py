@@ -87,5 +87,5 @@ class Recorder:
             write_text(take.beside(".txt"), piece.word + "\n")
         with atomic(take.sound) as draft, draft.open("wb") as file:
             soundfile.write(file, np.zeros(0, np.float32), piece.rate, _SUBTYPE, format="WAV")
-        metadata.enter([take])
+        metadata.enter_if_possible([take])
         return take

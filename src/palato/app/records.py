@@ -48,3 +48,9 @@ def write_unless_users(path: Path, receipt: Path, write: Callable[[Path], None])
         write(draft)
         # With both noted first, the file is known for the page's own wherever a crash leaves off.
         write_record(receipt, {"digests": [digest(each) for each in (draft, path) if each.is_file()]})
+
+
+def remove_unless_users(path: Path, receipt: Path) -> None:
+    if not is_users(path, receipt):
+        path.unlink(missing_ok=True)
+        receipt.unlink(missing_ok=True)

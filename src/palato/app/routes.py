@@ -131,13 +131,7 @@ async def _record(request: Request) -> Response:
     except (ValueError, OverflowError) as error:
         raise PalatoError("not a piece of a recording") from error
     piece = Piece(key, client, date, word, *numbers, is_last == "true", samples)
-
-    def add(clinic: Clinic) -> Take:
-        take = clinic.recorder.add(piece)
-        clinic.standing(take)
-        return take
-
-    return JSONResponse(_place(await _in_turn(request, add)))
+    return JSONResponse(_place(await _in_turn(request, lambda clinic: clinic.recorder.add(piece))))
 
 
 async def _open_sound(request: Request) -> Response:

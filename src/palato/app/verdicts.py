@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from palato.analysis.exports import label_tiers
 from palato.app import names
 from palato.app.folder import Client, Notes, Take, is_sound
-from palato.app.records import HIDDEN, is_users, read_record, write_unless_users
+from palato.app.records import HIDDEN, is_users, read_record, remove_unless_users, write_unless_users
 from palato.assessment.corrections import FILE_NAME, Correction, apply_corrections, read_corrections, write_corrections
 from palato.assessment.records import COLUMNS, Sound, word_key
 from palato.assessment.tiers import tiers_of
@@ -108,14 +108,17 @@ def write_table(client: Client, folder: Path) -> None:
     takes = [Take(client, sound) for sound in sorted(folder.glob("*")) if is_sound(sound.name)]
     if sounds := sounds_of(takes):
         _write(path, receipt, lambda draft: write_csv(draft, COLUMNS, (sound.cells() for sound in sounds)))
-    elif not is_users(path, receipt):
-        path.unlink(missing_ok=True)
-        receipt.unlink(missing_ok=True)
+    else:
+        remove_unless_users(path, receipt)
 
 
 def write_grid(take: Take) -> None:
     """The take's TextGrid, once it is analysed."""
     if not (labels := read_record(take.hidden / "labels.json")):
+        return
+    path, receipt = take.beside(".TextGrid"), take.hidden / "textgrid.json"
+    if labels["has_users_phones"]:  # The commands would read the page's TextGrid in place of her own file.
+        remove_unless_users(path, receipt)
         return
     speech: Sequence[Speech] = [
         Speech(speaker, [Interval(*each) for each in phones], [Interval(*each) for each in words])
@@ -126,11 +129,7 @@ def write_grid(take: Take) -> None:
         speech = tiers_of([replace(sound, speaker="") for sound in sounds]).speech
         added = [*_stacked("verdicts", (_verdict(sound) for sound in sounds if sound.end > sound.start)), *added]
     *tiers, mark = label_tiers(speech, labels["source"], labels["seconds"])
-    _write(
-        take.beside(".TextGrid"),
-        take.hidden / "textgrid.json",
-        lambda draft: write_textgrid(draft, [*tiers, *added, mark], 0, labels["seconds"]),
-    )
+    _write(path, receipt, lambda draft: write_textgrid(draft, [*tiers, *added, mark], 0, labels["seconds"]))
 
 
 def _verdict(sound: Sound) -> Interval:

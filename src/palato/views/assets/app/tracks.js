@@ -176,7 +176,7 @@ isAssessed.onchange = guarded(() => {
   isAssessed.blur();
   return saveTranscript();
 });
-byId("searching").onsubmit = (event) => {
+find("searching", HTMLFormElement).onsubmit = (event) => {
   event.preventDefault();
   search();
 };

@@ -113,6 +113,15 @@ async function turnTo(word) {
 const turnBy = (count) => turnTo(words[words.indexOf(place.word) + count]);
 const record = () => toggleRecording(place.word);
 
+/**
+ * Takes the focus from whatever button has it, so that Enter then records.
+ * @param {number} count
+ */
+function turnByKey(count) {
+  byId("word").focus();
+  return turnBy(count);
+}
+
 views.visit = {
   async update(isCurrent) {
     const answer = await call("visit", { client: place.client, date: place.date });
@@ -142,10 +151,11 @@ byId("next-word").onclick = guarded(() => turnBy(1));
 onPress(byId("show-sheet"), () => showVisitSheet(place.date));
 document.addEventListener("keydown", (event) => {
   if (place.view !== "visit") return;
+  const isOnAButton = event.target instanceof HTMLButtonElement && !event.target.matches("#words [aria-current=true]");
   handleKey(event, {
     ...(isRecording() ? {} : soundKeys(event)),
-    arrowup: () => turnBy(-1),
-    arrowdown: () => turnBy(1),
-    enter: event.target instanceof HTMLButtonElement ? undefined : record,
+    arrowup: () => turnByKey(-1),
+    arrowdown: () => turnByKey(1),
+    enter: isOnAButton ? undefined : record,
   });
 });
