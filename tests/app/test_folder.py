@@ -42,14 +42,20 @@ def test_the_commands_read_the_folder_and_agree_with_the_page(server, client, wo
     assert {(row["speaker"], row["word"]) for row in rows_of(tmp_path / "out/phones.csv")} == {(client, "selfish")}
 
 
+def test_tokens_are_not_taken_for_a_transcript(server, client, sample, cli):
+    server.analysed(sample)
+    server.call("add_token", path=sample, start=2.8, end=3, name="sun")
+    assert "has no transcript" in cli("assess", server.folder / client, *LIGHT, status=1).err
+
+
 def test_praat_reads_the_take_and_its_edits_are_kept(server, client, word):
     for start, name in [(0.2, "s"), (0.3, 'a "long" one')]:
         server.call("add_token", path=word, start=start, end=0.4, name=name)
     assert parselmouth.Sound(str(server.folder / word)).duration == pytest.approx(len(said("selfish")) / 16_000)
     path = (server.folder / word).with_suffix(".TextGrid")
     tiers = {tier.name: tier.labels for tier in read_textgrid(path)}
-    assert (tiers["words"], tiers["phones"][0], tiers["verdicts"][0]) == (["selfish"], "θ", "s: wrong, checked")
-    assert (tiers["marked"], tiers["marked 2"]) == (["s"], ['a "long" one'])
+    assert (tiers["words"], tiers["phones"][0], tiers["palato verdicts"][0]) == (["selfish"], "θ", "s: wrong, checked")
+    assert (tiers["palato marks"], tiers["palato marks 2"]) == (["s"], ['a "long" one'])
 
     grid = parselmouth.read(str(path))
     call(grid, "Replace interval texts", 2, 0, 0, "f", "p", "Literals")

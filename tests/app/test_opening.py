@@ -11,6 +11,8 @@ from app.driving import DAY, Refusal, enter, player, run, said, text_of, wav
 from conftest import FIXTURES
 from playwright.sync_api import expect
 
+from palato import SAMPLE
+
 WORK = FIXTURES / "work-v1.json"
 
 
@@ -39,6 +41,13 @@ def test_a_dropped_folder_opens_its_files_with_their_dates(page, server, client,
     assert server.call("take", path=f"{client}/2025-11-03/cold.wav")["text"] == "cold"
     drop(page, tmp_path / "selfish.wav")
     expect(page.locator("#message")).to_contain_text("Already here")
+
+
+def test_a_file_that_is_dropped_on_the_list_of_clients_is_unfiled(page, server, client):
+    enter(page, server, client, "clients")
+    drop(page, SAMPLE)
+    expect(page.locator("#timeline")).to_be_visible()
+    expect(page.locator("#client")).to_have_value("Unfiled")
 
 
 def test_the_channel_is_asked_for_and_shown(page, server, client, speech):

@@ -10,6 +10,7 @@ import psutil
 import pytest
 from app.driving import DAY, Refusal, Server, said, until, wav
 from conftest import LIGHT
+from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
@@ -51,6 +52,18 @@ def test_bad_requests_get_a_plain_refusal(server, client):
     with pytest.raises(Refusal, match=r"long\.wav: longer than the page's limit of 30 minutes"):
         server.add_sound(client, "long.wav", wav(np.zeros(4000 * 1900), 4000))
     assert not list((server.folder / ".palato/incoming").iterdir())
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the browser is a shell script")
+def test_the_browser_is_started_without_the_secret_on_its_command_line(page, tmp_path):
+    (browser := tmp_path / "browser").write_text(f'#!/bin/sh\necho "$1" > {tmp_path}/opened\n', encoding="utf-8")
+    browser.chmod(0o700)
+    (opened := tmp_path / "opened").touch()
+    with Server(tmp_path / "work", *LIGHT, "--browser", BROWSER=str(browser)) as server:
+        address = until(lambda: opened.read_text(encoding="utf-8").strip())
+        assert server.secret not in address
+        page.goto(address, wait_until="commit")
+        expect(page.locator("#add-client")).to_be_visible()
 
 
 def test_a_folder_is_served_once(server, cli):

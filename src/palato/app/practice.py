@@ -1,6 +1,6 @@
 """Practice: a voice's newest frame and the sound that it is holding, and the targets to choose from."""
 
-from collections import deque
+from collections import Counter, deque
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,8 @@ class Listener:
         self._phones = [phone for phone in phones_of(language) if len(ipa.parse(phone) or ()) == 1]
         # For each of the latest frames, each phone's log probability; None where there was no speech.
         self._recent: deque[np.ndarray | None] = deque(maxlen=round(_HEARD_SECONDS / model.step))
+        self._heard = ""
+        self._frames_heard: Counter[str] = Counter()
 
     def hear(self, samples: np.ndarray) -> dict[str, Any]:
         """The newest frame's bytes and the sound heard, if these samples complete a frame."""
@@ -45,5 +47,11 @@ class Listener:
         self._recent.extend(row if is_speech else None for row, is_speech in zip(scores, frames.is_speech, strict=True))
         spoken = [row for row in self._recent if row is not None]
         is_held = len(spoken) * frames.step >= _LEAST_SPEECH * _HEARD_SECONDS
-        heard = self._phones[np.sum(spoken, axis=0).argmax()] if is_held else ""
-        return {"frame": frame_bytes(frames)[-1].tolist(), "heard": heard}
+        if is_held:
+            self._heard = self._phones[np.sum(spoken, axis=0).argmax()]
+            self._frames_heard[self._heard] += len(frames)
+        elif self._frames_heard:
+            # A sound's last moment is often like another, so what stays in view is the one that was heard longest.
+            self._heard = self._frames_heard.most_common(1)[0][0]
+            self._frames_heard.clear()
+        return {"frame": frame_bytes(frames)[-1].tolist(), "heard": self._heard, "isHeld": is_held}

@@ -18,6 +18,8 @@ from palato.formats.labels.textgrid import write_textgrid
 from palato.formats.tables import write_csv
 
 _TABLE = "sounds.csv"
+# The commands take no tier with "palato" in its name for a transcript.
+_VERDICTS, _MARKS = "palato verdicts", "palato marks"
 
 
 def _is_for(correction: Correction, take: Take) -> bool:
@@ -124,10 +126,10 @@ def write_grid(take: Take) -> None:
         Speech(speaker, [Interval(*each) for each in phones], [Interval(*each) for each in words])
         for speaker, phones, words in labels["speech"]
     ]
-    added = _stacked("marked", (Interval(token.start, token.end, token.name) for token in take.notes().tokens))
+    added = _stacked(_MARKS, (Interval(token.start, token.end, token.name) for token in take.notes().tokens))
     if sounds := sounds_of([take]):
         speech = tiers_of([replace(sound, speaker="") for sound in sounds]).speech
-        added = [*_stacked("verdicts", (_verdict(sound) for sound in sounds if sound.end > sound.start)), *added]
+        added = [*_stacked(_VERDICTS, (_verdict(sound) for sound in sounds if sound.end > sound.start)), *added]
     *tiers, mark = label_tiers(speech, labels["source"], labels["seconds"])
     _write(path, receipt, lambda draft: write_textgrid(draft, [*tiers, *added, mark], 0, labels["seconds"]))
 

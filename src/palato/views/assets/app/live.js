@@ -4,7 +4,7 @@ import { Frame } from "../player/frames.js";
 import { addressOf } from "./api.js";
 import { Microphone } from "./microphone.js";
 
-/** @typedef {{onFrame: (frame: Frame, heard: string) => void, onEnd: (reason: string) => void}} Listener */
+/** @typedef {{onFrame: (frame: Frame, heard: string, isHeld: boolean) => void, onEnd: (reason: string) => void}} Listener */
 
 // When the server falls further behind than this many pieces, sound is dropped, so that the palate stays with the voice.
 const MOST_HELD = 32;
@@ -38,11 +38,11 @@ export class Live {
     );
     socket.onopen = () => (this.#isWaiting = false);
     socket.onmessage = ({ data }) => {
-      /** @type {{frame?: number[], heard?: string, error?: string}} */
-      const { frame, heard = "", error } = JSON.parse(data);
+      /** @type {{frame?: number[], heard?: string, isHeld?: boolean, error?: string}} */
+      const { frame, heard = "", isHeld = false, error } = JSON.parse(data);
       this.#isWaiting = false;
       if (error) this.listener.onEnd(`Practice stopped: ${error}.`);
-      else if (frame) this.listener.onFrame(new Frame(Uint8Array.from(frame)), heard);
+      else if (frame) this.listener.onFrame(new Frame(Uint8Array.from(frame)), heard, isHeld);
     };
     socket.onclose = () => this.listener.onEnd("palato is not running. Start it again with: palato serve");
     this.#socket = socket;

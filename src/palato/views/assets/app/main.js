@@ -25,6 +25,7 @@ function showPlace() {
     tab.disabled = !place.client && view !== "clients";
   }
   byId(`${place.view}-view`).querySelector(".meter-place")?.append(byId("listening"));
+  clients.style.visibility = place.view === "clients" ? "hidden" : "";
   clients.hidden = !place.client;
   fillSelect(
     clients,

@@ -3,7 +3,7 @@
 import { byId, find } from "../player/dom.js";
 import { Unreachable, addressOf, send } from "./api.js";
 import { dayOf, daysOfSaved } from "./dates.js";
-import { UNFILED, go, place, tellOtherTabs } from "./state.js";
+import { go, owner, tellOtherTabs } from "./state.js";
 import { guarded, messageOf, say } from "./status.js";
 import { counted, onPress } from "./widgets.js";
 
@@ -37,7 +37,7 @@ function listed(names) {
 
 /** One drop, or one choice in the file dialog. */
 class Opening {
-  client = place.client || UNFILED;
+  client = owner();
   cancelled = new AbortController();
   /** @type {Opened[]} */
   opened = [];

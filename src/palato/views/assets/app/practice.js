@@ -45,10 +45,10 @@ async function start() {
   say();
   byId("heard").textContent = "";
   live = new Live({
-    onFrame(frame, heard) {
+    onFrame(frame, heard, isHeld) {
       livePalate.show(frame);
-      if (heard && byId("heard").textContent !== heard) byId("heard").textContent = heard;
-      byId("heard").classList.toggle("past", !heard);
+      if (byId("heard").textContent !== heard) byId("heard").textContent = heard;
+      byId("heard").classList.toggle("past", !isHeld);
     },
     onEnd(reason) {
       stopPractising();

@@ -15,7 +15,7 @@ function visitRow({ date, words, percent, low, high, checked, processes }) {
   const bar = element("span", { className: "share" }, element("i"), element("i"));
   bar.style.gridTemplateColumns = `${low}% ${high - low}%`;
   const cells = [
-    [button(shown(date), () => go({ view: "visit", date }), { className: "quiet" })],
+    [button(shown(date), () => go({ view: "visit", date, word: "" }), { className: "quiet" })],
     [element("b", {}, percent), bar],
     [processes.join(", ")],
     [`${counted(words, "word")}, ${counted(checked, "sound")} checked`],

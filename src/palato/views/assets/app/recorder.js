@@ -5,7 +5,7 @@ import { stopPlaying } from "../player/playback.js";
 import { today } from "./dates.js";
 import { Microphone } from "./microphone.js";
 import { Outbox } from "./outbox.js";
-import { UNFILED, events, go, place, refresh, tellOtherTabs } from "./state.js";
+import { events, go, owner, place, refresh, tellOtherTabs } from "./state.js";
 import { guarded, messageOf, report, say } from "./status.js";
 
 /**
@@ -44,7 +44,7 @@ function announce() {
 export async function startRecording(word = "") {
   const isOpening = take !== null && !microphone;
   const ended = putAway(true);
-  const about = { key: crypto.randomUUID(), client: place.client || UNFILED, date: today(), word };
+  const about = { key: crypto.randomUUID(), client: owner(), date: today(), word };
   take = { about, sent: 0, length: 0, held: [] };
   if (isOpening) return;
   if (microphone) {

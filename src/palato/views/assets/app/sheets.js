@@ -42,5 +42,19 @@ export async function showVisitSheet(date) {
   tellOtherTabs();
 }
 
-onPress(byId("print"), () => frame.contentWindow?.print());
+const print = () => frame.contentWindow?.print();
+
+/**
+ * The browser's own shortcut would print the page behind the sheet.
+ * @param {KeyboardEvent} event
+ */
+function printByKey(event) {
+  if (event.key !== "p" || !(event.ctrlKey || event.metaKey)) return;
+  event.preventDefault();
+  print();
+}
+
+dialog.addEventListener("keydown", printByKey);
+frame.onload = () => frame.contentDocument?.addEventListener("keydown", printByKey);
+onPress(byId("print"), print);
 onPress(byId("close-sheet"), () => dialog.close());

@@ -11,8 +11,7 @@ import { today } from "./dates.js";
  *   nothing newer was asked for meanwhile. True means that work is under way, and asks for another update.
  */
 
-// Who a recording belongs to, when it is opened or made before a client is chosen.
-export const UNFILED = "Unfiled";
+const UNFILED = "Unfiled";
 export const POLL_MILLISECONDS = 250;
 
 /** @type {Place} */
@@ -38,6 +37,9 @@ const otherTabs = new BroadcastChannel("changes");
 let updates = 0;
 
 export const currentClient = () => clinic.clients.find(({ name }) => name === place.client);
+
+/** Who a new recording belongs to. In the list of clients, none is chosen. */
+export const owner = () => (place.view === "clients" ? UNFILED : place.client);
 
 /** @param {Partial<Place>} change */
 export function remember(change) {

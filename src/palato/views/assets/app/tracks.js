@@ -167,7 +167,7 @@ onPress(byId("delete-take"), () => take && deleteTake(take));
 // Leaving the box or the page saves it, as does Enter.
 transcript.onblur = saveIfEdited;
 window.addEventListener("pagehide", saveIfEdited);
-transcript.onkeydown = (event) => {
+transcript.onkeydown = (/** @type {KeyboardEvent} */ event) => {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
   event.preventDefault();
   transcript.blur();

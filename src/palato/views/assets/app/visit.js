@@ -128,7 +128,9 @@ views.visit = {
     if (!isCurrent()) return false;
     visit = answer;
     words = allWords(showList(visit.list));
-    if (!words.includes(place.word) && !isRecording()) remember({ word: words[0] });
+    if (!words.includes(place.word) && !isRecording()) {
+      remember({ word: words.find((word) => takesOf(word).length) ?? words[0] });
+    }
     const days = [...new Set([today(), place.date, ...(currentClient()?.dates ?? [])])].sort().reverse();
     /** @type {[string, string][]} */
     const options = days.map((day) => [day, day === today() ? "Today" : shown(day)]);
@@ -144,7 +146,7 @@ events.addEventListener("leave", () => {
   words = [];
   render();
 });
-dates.onchange = guarded(() => go({ date: dates.value }));
+dates.onchange = guarded(() => go({ date: dates.value, word: "" }));
 onPress(byId("record-word"), record);
 byId("previous-word").onclick = guarded(() => turnBy(-1));
 byId("next-word").onclick = guarded(() => turnBy(1));

@@ -202,7 +202,7 @@ export class Player extends EventTarget {
     if (!frame.isDrawn) notes.push("no speech");
     if (frame.isUnfamiliar) notes.push("unfamiliar");
     if (time !== this.time) notes.push("middle of the selection");
-    const clock = [`${this.time.toFixed(2)} s`];
+    const clock = [`${(Math.round(100 * this.time) / 100).toFixed(2)} s`];
     if (this.selection) clock.push(`${Math.round(1000 * (this.selection.end - this.selection.start))} ms selected`);
 
     this.timeline.draw(this.time, this.selection);
