@@ -17,7 +17,7 @@ import huggingface_hub
 import numpy as np
 import pytest
 import safetensors.numpy
-from conftest import needs_program
+from conftest import needs_program, python
 
 from palato import PalatoError
 from palato.frontends import hub, weights
@@ -64,19 +64,12 @@ def server(published, monkeypatch, tmp_path):
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     for name in [name for name in os.environ if name.lower().endswith("_proxy") or name == "PALATO_WEIGHTS"]:
         monkeypatch.delenv(name)
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
-    point_hub_at(monkeypatch, f"http://127.0.0.1:{server.server_port}")
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
+    monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
     yield server.state
     server.shutdown()
     server.server_close()
-    huggingface_hub.close_session()
-
-
-def point_hub_at(monkeypatch, address):
-    template = address + "/{repo_id}/resolve/{revision}/{filename}"
-    monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", template)
-    huggingface_hub.close_session()
 
 
 def closed_port():
@@ -95,6 +88,15 @@ def test_only_the_needed_layers_of_the_pinned_revision_are_downloaded_once(serve
     assert 6 * 20_000 < server.sent < 6 * 20_000 + 1000
     assert len(weights.checked_encoder(6, weights.CHECKSUMS[6])) == 8
     assert not huggingface_hub.scan_cache_dir(hub.snapshots().parents[1]).warnings
+
+
+@pytest.mark.parametrize("variable", ["HOME", "XDG_CACHE_HOME", "HF_HOME", "HF_HUB_CACHE"])
+def test_the_cache_is_where_the_hubs_client_keeps_it(monkeypatch, tmp_path, variable):
+    for name in ("XDG_CACHE_HOME", "HF_HOME", "HF_HUB_CACHE"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv(variable, str(tmp_path))
+    theirs = python("from huggingface_hub import constants; print(constants.HF_HUB_CACHE)")
+    assert hub.snapshots().parents[1] == Path(theirs.strip())
 
 
 @pytest.mark.parametrize("habit", [{"status": 200}, {"breaks_after": 70_000}], ids=json.dumps)
@@ -150,11 +152,10 @@ def test_wrong_answers_are_named_and_never_cached(server):
 
 
 def test_a_dead_proxy_is_told_from_a_dead_network(server, monkeypatch):
-    point_hub_at(monkeypatch, f"http://127.0.0.1:{closed_port()}")
+    monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{closed_port()}")
     with pytest.raises(PalatoError, match=r"connection to 127\.0\.0\.1 failed"):
         weights.weights_file()
     monkeypatch.setenv("HTTP_PROXY", f"http://ann:secret@127.0.0.1:{closed_port()}")
-    huggingface_hub.close_session()
     with pytest.raises(PalatoError, match="through the proxy") as caught:
         weights.weights_file()
     assert "secret" not in str(caught.value)
@@ -167,7 +168,7 @@ def test_an_untrusted_certificate_is_named(server, monkeypatch, tmp_path):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(tmp_path / "certificate.pem", tmp_path / "key.pem")
     server.http.socket = context.wrap_socket(server.http.socket, server_side=True)
-    point_hub_at(monkeypatch, f"https://127.0.0.1:{server.http.server_port}")
+    monkeypatch.setenv("HF_ENDPOINT", f"https://127.0.0.1:{server.http.server_port}")
     with pytest.raises(PalatoError, match=r"TLS with 127\.0\.0\.1 failed \(self.signed certificate"):
         weights.weights_file()
 

@@ -1,4 +1,7 @@
-"""Some of whisper-base's tensors from the model hub, by byte ranges of its one file at a pinned revision."""
+"""Some of whisper-base's tensors from the model hub, by byte ranges of its one file at a pinned revision.
+
+It keeps to the variables and the cache that Hugging Face documents. Their client fetches only whole files.
+"""
 
 import json
 import logging
@@ -18,15 +21,16 @@ REVISION = "e37978b90ca9030d5170a5c07aadb050351a65bb"
 # A safetensors file starts with the length of its JSON index, in 8 bytes. At this revision the index ends here.
 _INDEX_START, _INDEX_STOP = 8, 28_256
 _ATTEMPTS = 3  # For a transfer that breaks off. Each goes on where the last one ended.
+_PIECE, _TIMEOUT_SECONDS = 2**16, 30
 _log = logging.getLogger("palato")
 
 
 def snapshots() -> Path:
     """The folder of the hub's cache that holds a folder for each revision."""
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import constants
-
-    return Path(constants.HF_HUB_CACHE) / f"models--{REPOSITORY.replace('/', '--')}" / "snapshots"
+    variable = os.environ.get
+    home = variable("HF_HOME") or Path(variable("XDG_CACHE_HOME") or "~/.cache", "huggingface")
+    cache = variable("HF_HUB_CACHE") or variable("HUGGINGFACE_HUB_CACHE") or Path(home, "hub")
+    return Path(os.path.expandvars(cache), f"models--{REPOSITORY.replace('/', '--')}", "snapshots").expanduser()
 
 
 def failure(cause: str) -> PalatoError:
@@ -38,9 +42,12 @@ def failure(cause: str) -> PalatoError:
 
 def download(prefixes: tuple[str, ...]) -> dict[str, np.ndarray]:
     """The float32 tensors whose names begin with one of `prefixes`. They lie side by side in the file."""
-    import huggingface_hub
+    from http.client import HTTPException
 
-    url = huggingface_hub.hf_hub_url(REPOSITORY, FILE, revision=REVISION)
+    if os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE"):
+        raise failure("HF_HUB_OFFLINE forbids it")
+    endpoint = os.environ.get("HF_ENDPOINT") or "https://huggingface.co"
+    url = f"{endpoint.rstrip('/')}/{REPOSITORY}/resolve/{REVISION}/{FILE}"
     try:
         index = json.loads(_bytes(url, _INDEX_START, _INDEX_STOP))
         wanted = {name: entry for name, entry in index.items() if name.startswith(prefixes)}
@@ -54,7 +61,7 @@ def download(prefixes: tuple[str, ...]) -> dict[str, np.ndarray]:
         for name, entry in wanted.items():
             start, stop = entry["data_offsets"]
             tensors[name] = np.frombuffer(content[start - first : stop - first], "<f4").reshape(entry["shape"])
-    except Exception as error:  # The hub's client lets the errors of its changing HTTP libraries through.
+    except (OSError, HTTPException, EOFError, ValueError) as error:
         raise failure(_cause(error, url)) from error
     return tensors
 
@@ -76,42 +83,41 @@ def _bytes(url: str, start: int, stop: int, report: Callable[[float], None] = la
 
 def _pieces(url: str, start: int, stop: int) -> Iterator[bytes]:
     """A range of the file as it arrives, also from a server that ignores ranges and sends it all."""
-    from huggingface_hub import constants, get_session
+    import ssl
+    import urllib.request
 
-    headers = {"Range": f"bytes={start}-{stop - 1}", "Accept-Encoding": "identity"}
-    with get_session().stream("GET", url, headers=headers, timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT) as response:
-        response.raise_for_status()
-        position = start if response.status_code == HTTPStatus.PARTIAL_CONTENT else 0
-        for piece in response.iter_bytes():
+    import truststore
+
+    # The system's own certificates include those with which a hospital or a university inspects its traffic.
+    opener = urllib.request.build_opener(
+        urllib.request.HTTPSHandler(context=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
+    )
+    request = urllib.request.Request(url, headers={"Range": f"bytes={start}-{stop - 1}", "User-Agent": "palato"})
+    with opener.open(request, timeout=float(os.environ.get("HF_HUB_DOWNLOAD_TIMEOUT") or _TIMEOUT_SECONDS)) as response:
+        position = start if response.status == HTTPStatus.PARTIAL_CONTENT else 0
+        while position < stop:
+            if not (piece := response.read1(_PIECE)):
+                raise EOFError
             yield piece[max(start - position, 0) : stop - position]
             position += len(piece)
-            if position >= stop:
-                return
-    raise EOFError
 
 
 def _cause(error: BaseException, url: str) -> str:
     """Why a download failed, in words that tell a user or their IT department where to look."""
     import ssl
+    import urllib.error
     import urllib.request
 
-    from huggingface_hub.errors import OfflineModeIsEnabled
-
-    chain = [error]
-    while earlier := chain[-1].__cause__ or chain[-1].__context__:
-        chain.append(earlier)
-    scheme, host = urlsplit(url).scheme, urlsplit(url).hostname or ""
-    status = getattr(getattr(error, "response", None), "status_code", None)
-    has_proxy = bool({scheme, "all"} & set(urllib.request.getproxies())) and not urllib.request.proxy_bypass(host)
-    if isinstance(error, OfflineModeIsEnabled):
-        return "HF_HUB_OFFLINE forbids it"
-    if tls := next((each for each in chain if isinstance(each, ssl.SSLError)), None):
-        reason = getattr(tls, "verify_message", None) or tls.reason
-        return f"TLS with {host} failed ({reason}; SSL_CERT_FILE can name your network's certificates)"
+    scheme, host = urlsplit(url).scheme, urlsplit(url).hostname or url
+    has_proxy = scheme in urllib.request.getproxies() and not urllib.request.proxy_bypass(host)
+    reason = error.reason if isinstance(error, urllib.error.URLError) else error
+    if isinstance(reason, ssl.SSLError):
+        detail = getattr(reason, "verify_message", None) or reason
+        return f"TLS with {host} failed ({detail}; this computer may lack your network's certificate)"
     if isinstance(error, EOFError | json.JSONDecodeError | UnicodeDecodeError):
         return f"{host} sent something other than the whole file, as a network's sign-in page would"
-    if status:
-        return f"{'the proxy or ' if has_proxy else ''}{host} answered with HTTP status {status}"
+    if isinstance(error, urllib.error.HTTPError):
+        return f"{'the proxy or ' if has_proxy else ''}{host} answered with HTTP status {error.code}"
     if has_proxy:
-        return f"the connection through the proxy failed ({error}; see {scheme.upper()}_PROXY)"
-    return f"the connection to {host} failed ({error})"
+        return f"the connection through the proxy failed ({reason}; see {scheme.upper()}_PROXY)"
+    return f"the connection to {host} failed ({reason})"
