@@ -45,7 +45,7 @@ def test_the_commands_read_the_folder_and_agree_with_the_page(server, client, wo
 def test_tokens_are_not_taken_for_a_transcript(server, client, sample, cli):
     server.analysed(sample)
     server.call("add_token", path=sample, start=2.8, end=3, name="sun")
-    assert "has no transcript" in cli("assess", server.folder / client, *LIGHT, status=1).err
+    assert "asked for are not known" in cli("assess", server.folder / client, *LIGHT, status=1).err
 
 
 def test_praat_reads_the_take_and_its_edits_are_kept(server, client, word):

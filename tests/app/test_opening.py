@@ -69,10 +69,14 @@ def test_a_channel_that_palato_chose_is_shown_too(page, server, client):
 
 
 def test_an_analysis_shows_its_progress_and_can_be_cancelled(page, server, client, speech):
-    path = server.add_sound(client, "long.wav", wav(np.tile(speech, 200)))
+    path = server.add_sound(client, "long.wav", wav(np.tile(speech, 330)))
     enter(page, server, client, "tracks", path=path)
     expect(page.locator("#take-notes progress")).to_be_visible()
-    page.get_by_role("button", name="Cancel").first.click()
+    page.locator("#take-notes button").hover()
+    page.mouse.down()
+    for _ in range(2):  # A press lasts through the bar's updates.
+        page.wait_for_event("response", lambda response: "/api/take" in response.url)
+    page.mouse.up()
     expect(page.locator("#take-notes")).to_contain_text("long is saved, but not analysed: cancelled")
     assert (server.folder / path).is_file()
     assert server.analysed(server.add_word(client, "cold", said("cold")))["state"] == "ready"

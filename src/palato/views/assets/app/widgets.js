@@ -24,12 +24,30 @@ export function button(content, action, properties = {}) {
   return made;
 }
 
+/** @type {Node | null} */
+let pressed = null;
+/** @type {Map<HTMLElement, (Node | string)[]>} */
+const postponed = new Map();
+
+document.addEventListener("pointerdown", ({ target }) => (pressed = target instanceof Node ? target : null), true);
+for (const ending of ["click", "pointercancel", "contextmenu", "keydown"]) {
+  document.addEventListener(ending, endPress, true);
+}
+
+function endPress() {
+  pressed = null;
+  setTimeout(() => new Map(postponed).forEach((children, list) => fill(list, children)));
+}
+
 /**
- * Replaces what a list holds. The focus stays on the button of the same name.
+ * Replaces what a list holds, but not in the middle of a press on it, which would then be lost.
+ * The focus stays on the button of the same name.
  * @param {HTMLElement} list
  * @param {(Node | string)[]} children
  */
 export function fill(list, children) {
+  if (list.contains(pressed)) return void postponed.set(list, children);
+  postponed.delete(list);
   const focused = document.activeElement;
   const name = focused instanceof HTMLButtonElement && list.contains(focused) ? focused.name : null;
   list.replaceChildren(...children);

@@ -228,7 +228,9 @@ export class Timeline {
     const rough = this.timeAt(GUTTER + TICK_SPACING) - this.view.start;
     const power = 10 ** Math.floor(Math.log10(rough));
     const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
-    this.#name("seconds  ", top + 12);
+    pen.fillStyle = COLOURS.grey;
+    pen.textAlign = "left";
+    pen.fillText("seconds", GUTTER - TICK_SPACING, top + 12);
     pen.fillRect(GUTTER, top, this.#width - GUTTER, 0.5);
     pen.textAlign = "center";
     for (let time = Math.ceil(this.view.start / step) * step; this.x(time) < this.#width - 12; time += step) {
