@@ -25,7 +25,7 @@ def folders(cli, corpus, encoder):
     shutil.copy(corpus / "talker0/take0.wav", "word.wav")
 
 
-@pytest.mark.parametrize("guide", ["epg", "page"])
+@pytest.mark.parametrize("guide", ["comparing", "epg", "page"])
 def test_a_guides_commands(cli, folders, guide, monkeypatch):
     monkeypatch.setattr("uvicorn.Server.run", lambda *_: None)
     monkeypatch.setattr("webbrowser.open", lambda _: None)

@@ -14,6 +14,7 @@ from PIL import Image
 
 import palato
 from palato import acoustics
+from palato.corpus.augment import faster
 from palato.formats.labels import Interval, Tier, read_labels
 from palato.formats.labels.textgrid import write_textgrid
 from palato.formats.ssff import parse_ssff
@@ -186,3 +187,13 @@ def test_two_speakers_are_each_measured_on_their_own_channel(cli, speech):
     assert (table["strident_mean"] > 0.5).all()
     assert pd.read_csv("out/talk.channel1.frames.csv")["speech"][290] < 0.5
     assert pd.read_csv("out/talk.channel2.frames.csv")["speech"][290] > 0.5
+
+
+def test_speakers_who_share_a_channel_have_a_ceiling_each(cli, speech, no_pictures):
+    child = faster(speech, 1.8)
+    write_sound(Path("in/talk.wav"), np.r_[speech, child])
+    tiers = [Tier("Man - phones", [Interval(0.3, 5, "a")]), Tier("Child - phones", [Interval(5.4, 8.1, "a")])]
+    write_textgrid(Path("in/talk.TextGrid"), tiers, 0, 8.2)
+    cli("analyze", "in", *LIGHT, "--acoustics", "--alphabet", "ipa")
+    man, child = pd.read_csv("out/phones.csv")["formant_ceiling_hz"]
+    assert man < child

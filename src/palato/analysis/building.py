@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from palato import progress
-from palato.acoustics import formant_ceiling, measure_phones
+from palato.acoustics import ceiling_within, formant_ceiling, measure_phones
 from palato.analysis.options import TableOptions
 from palato.analysis.parts import Part
 from palato.analysis.quality import Meter
@@ -40,7 +40,7 @@ def build(
     """What a model hears in the sound or, for measured EPG, its contacts and where its sound has speech.
 
     `labels` gives the words and phones, and `mirror` swaps the palate's sides. `ceiling` is the speaker's formant
-    ceiling in Hz; acoustic measures find one in this sound if it is not given.
+    ceiling in Hz; without it, acoustic measures find each speaker's in this sound.
     """
     if isinstance(labels, ByChannel):
         assert sound is not None
@@ -61,7 +61,7 @@ def build(
     if labels is not None:
         analysis = _with_heard(replace(analysis, tiers=labels.place(analysis)))
     if sound and analysis.options.acoustics and analysis.tiers.phones:
-        analysis = _with_acoustics(analysis, sound, ceiling or formant_ceiling([lambda: sound]))
+        analysis = _with_acoustics(analysis, sound, ceiling)
     return analysis
 
 
@@ -83,12 +83,18 @@ def _with_heard(analysis: Analysis) -> Analysis:
     return replace(analysis, tiers=replace(analysis.tiers, heard=heard))
 
 
-def _with_acoustics(analysis: Analysis, sound: Audio, ceiling: float) -> Analysis:
+def _with_acoustics(analysis: Analysis, sound: Audio, ceiling: float | None) -> Analysis:
     measured: dict[Interval, Measured] = {}
     for speech in analysis.tiers.speech:
         spoken = analysis.spoken(speech)
         intervals, phones = [each.interval for each in spoken], [each.phone for each in spoken]
-        found = measure_phones(sound, intervals, phones, ceiling, analysis.options.tracks)
+        if ceiling:
+            own_ceiling = ceiling
+        elif len(analysis.tiers.speech) > 1:
+            own_ceiling = ceiling_within(sound, [each.interval for each in spoken if not each.is_pause])
+        else:
+            own_ceiling = formant_ceiling([lambda: sound])
+        found = measure_phones(sound, intervals, phones, own_ceiling, analysis.options.tracks)
         measured.update(zip(intervals, map(Measured, found.rows, found.tracks), strict=True))
     return replace(analysis, acoustics=measured)
 

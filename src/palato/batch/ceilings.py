@@ -8,9 +8,9 @@ from pathlib import Path
 
 from palato import __version__
 from palato.acoustics import formant_ceiling
-from palato.analysis.tiers import ByChannel
+from palato.analysis.tiers import ByChannel, Tiers
 from palato.batch.inputs import Source
-from palato.batch.labelling import Labelled
+from palato.batch.labelling import AnyLabels, Labelled
 from palato.errors import PalatoError
 from palato.formats.audio import open_audio
 from palato.publishing import fingerprint_of
@@ -30,14 +30,22 @@ def stated_ceiling(metadata: Mapping[str, str]) -> float | None:
     raise PalatoError(f"its {_COLUMN} must be a number of Hz from {_LOWEST_HZ} to {_HIGHEST_HZ}, not {cell[:40]!r}")
 
 
+def _has_several_speakers(labels: AnyLabels) -> bool:
+    if isinstance(labels, Tiers):
+        return len(labels.speech) > 1
+    # Labels that are yet to be placed know their speakers from the transcript's passages.
+    speakers = {passage.speaker for passage in getattr(labels, "passages", ())}
+    return isinstance(labels, ByChannel) or len(speakers) > 1
+
+
 def ceilings_of(
     ledger: Ledger, sources: Mapping[Path, Source], claims: Mapping[Path, Claim], labelled: Labelled
 ) -> dict[Path, float]:
-    """By each recording's path. Speakers who have a channel of a recording each get theirs from that channel."""
+    """By each recording's path. Speakers who share a recording get theirs from their own turns in it."""
     speakers = defaultdict(list)
     for path in claims:
         entry = sources[path].entry
-        if entry.audio and not entry.metadata.get(_COLUMN) and not isinstance(labelled.labels[path], ByChannel):
+        if entry.audio and not entry.metadata.get(_COLUMN) and not _has_several_speakers(labelled.labels[path]):
             speakers[entry.root.resolve(), entry.speaker].append(path)
     ceilings: dict[Path, float] = {}
     for paths in speakers.values():
