@@ -13,7 +13,7 @@ from onnx import TensorProto, helper, numpy_helper
 from palato.frontends.whisper import BANDS, GRAPHS, HEADS, LEVELS, MIXED, WIDTH, hadamard
 
 FLOAT, INT8, INT64 = TensorProto.FLOAT, TensorProto.INT8, TensorProto.INT64
-HIDDEN = 4 * WIDTH
+HEAD, HIDDEN = WIDTH // HEADS, 4 * WIDTH
 OWN_OPERATORS = "com.microsoft"
 
 
@@ -95,16 +95,17 @@ def stem() -> bytes:
 
 def attention(graph: Graph, projected: str) -> str:
     """In each block, the rows `queries` attend to the rows `keys`, with `bias` added to the logits."""
-    parts = graph.add("Reshape", projected, [-1, 3 * HEADS, WIDTH // HEADS])
+    by_head = graph.add("Transpose", graph.add("Reshape", projected, [-1, 3 * HEADS, HEAD]), perm=[1, 0, 2])
 
-    def by_head(part: int, rows: str, order: list[int]) -> str:
-        heads = graph.add("Slice", parts, [part * HEADS], [(part + 1) * HEADS], [1])
-        return graph.add("Transpose", graph.add("Gather", heads, rows), perm=order)
+    def blocks(part: int, rows: str) -> str:
+        """(heads, blocks, rows, a head's width) of the queries, keys or values."""
+        heads = graph.add("Slice", by_head, [part * HEADS], [(part + 1) * HEADS], [0])
+        return graph.add("Gather", heads, rows, axis=1)
 
-    logits = graph.add("MatMul", by_head(0, "queries", [0, 2, 1, 3]), by_head(1, "keys", [0, 2, 3, 1]))
+    logits = graph.add("FusedMatMul", blocks(0, "queries"), blocks(1, "keys"), transB=1, domain=OWN_OPERATORS)
     shares = graph.add("Softmax", graph.add("Add", logits, "bias"))
-    heard = graph.add("MatMul", shares, by_head(2, "keys", [0, 2, 1, 3]))
-    rows = graph.add("Reshape", graph.add("Transpose", heard, perm=[0, 2, 1, 3]), [-1, WIDTH])
+    heard = graph.add("Reshape", graph.add("MatMul", shares, blocks(2, "keys")), [HEADS, -1, HEAD])
+    rows = graph.add("Reshape", graph.add("Transpose", heard, perm=[1, 0, 2]), [-1, WIDTH])
     return graph.add("Slice", rows, [0], graph.add("Shape", projected, end=1), [0])
 
 

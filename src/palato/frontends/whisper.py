@@ -110,7 +110,7 @@ def _banded_attention(count: int, band: np.ndarray) -> Tensors:
     return {
         "queries": np.minimum(starts + np.arange(_BLOCK), count - 1),
         "keys": keys.clip(0, count - 1),
-        "bias": band + beyond_clip[:, None, None, :],
+        "bias": band[:, None] + beyond_clip[:, None, :],
     }
 
 
