@@ -76,12 +76,11 @@ def command(*words, repeats=1):
 
 
 def both(name, words, call=None, repeats=1):
-    """Time a command and its Python call. A small one is repeated, as its first run compiles and loads."""
+    """Print a row of the manual's table. A small job is repeated, as its first run compiles and loads."""
     seconds, megabytes = command(*words, repeats=repeats)
-    line = f"{name}: {seconds:.2f} s, {megabytes:.0f} MB"
-    if call:
-        line += f"; Python {min(timed(call)[0] for _ in range(repeats)):.2f} s"
-    print(line, flush=True)
+    python = f"{min(timed(call)[0] for _ in range(repeats)):.2f} s" if call else ""
+    memory = f"{megabytes:.0f} MB" if megabytes else ""
+    print(f"| {name} | {seconds:.2f} s | {memory} | {python} |", flush=True)
 
 
 def phonet():
@@ -140,7 +139,7 @@ def page():
 
     def show(name, work):
         seconds, result = timed(work)
-        print(f"page, {name}: {seconds:.2f} s", flush=True)
+        print(f"| {name} | {seconds:.2f} s |", flush=True)
         return result
 
     def judge_word(number):
@@ -151,15 +150,16 @@ def page():
         assert server.analysed(path)["state"] == "ready"
         server.call("frames", path=path)
 
-    with show("start", lambda: Server("clinic", "--model", "default")) as server:
+    with show("Start", lambda: Server("clinic", "--model", "default")) as server:
         client = server.call("add_client", name="Child", **ENGLISH)
-        show("the first word's verdict", lambda: judge_word(0))
-        seconds = [timed(judge_word, number)[0] for number in range(1, 50)]
-        print(f"page, a word's verdict: the second {seconds[0]:.2f} s, the 50th {seconds[-1]:.2f} s", flush=True)
-        show("a visit of 50 words", lambda: server.call("visit", client=client, date=DAY))
-        show("its sheet", lambda: server.call("sheet", client=client, date=DAY))
+        show("The first word's verdict", lambda: judge_word(0))
+        for number in range(1, 49):
+            judge_word(number)
+        show("The 50th word's verdict", lambda: judge_word(49))
+        show("Show a visit of 50 words", lambda: server.call("visit", client=client, date=DAY))
+        show("Make its sheet", lambda: server.call("sheet", client=client, date=DAY))
         for length in (5, 600):
-            show(f"opening {length} s", functools.partial(open_sound, f"{length}.wav", wav(speech(length))))
+            show(f"Open and analyse {length} s", functools.partial(open_sound, f"{length}.wav", wav(speech(length))))
 
 
 def live():
@@ -171,8 +171,8 @@ def live():
             computing, frames = timed(stream.push, samples[stop - piece : stop])
             lags += list(stop / rate + computing - frames.times)
         print(
-            f"Stream, {model}: frames are {1000 * np.median(lags):.0f} ms behind the voice, at most "
-            f"{1000 * max(lags):.0f} ms, on {(time.process_time() - began) / seconds:.0%} of a core",
+            f"| `{model}` | {1000 * np.median(lags):.0f} ms | {1000 * max(lags):.0f} ms | "
+            f"{(time.process_time() - began) / seconds:.0%} |",
             flush=True,
         )
 
@@ -185,7 +185,7 @@ def sizes():
     for model in os.environ.get("MODELS", "light default").split():
         (one, peak), (many, _) = (command("analyze", path, "--model", model) for path in (long, "clips"))
         print(
-            f"{model}: 3 hours in {one:.0f} s and {peak:.0f} MB; as 10,000 clips {many:.0f} s ({many / one:.1f} times)",
+            f"| `{model}` | {one:.0f} s | {peak:.0f} MB | {many:.0f} s |",
             flush=True,
         )
 

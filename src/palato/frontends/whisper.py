@@ -66,7 +66,7 @@ class Whisper:
     """
 
     def __init__(self, tensors: Tensors, depth: int) -> None:
-        self.positions = tensors.get("embed_positions.weight")
+        self.positions = tensors.get("embed_positions.weight", np.zeros((1, WIDTH), np.float32))
         self._stem = _session("stem", _stem_weights(tensors))
         self._layers = [
             (_session("layer", _layer_weights(tensors, name)), _band(tensors.get(f"{name}.relative_bias")))
@@ -76,8 +76,7 @@ class Whisper:
     def states(self, features: np.ndarray) -> Iterator[np.ndarray]:
         """Each layer's output (frames / 2, 512) for scaled log-mel `features`. Row j is centred on frame 2 j."""
         (x,) = self._stem.run(None, {"x": np.ascontiguousarray(features, np.float32)})
-        if self.positions is not None:
-            x += self.positions[: len(x)]
+        x += self.positions[: len(x)]
         for session, band in self._layers:
             attention = _whole_attention(len(x)) if band is None else _banded_attention(len(x), band)
             (x,) = session.run(None, {"x": x, **attention})
@@ -130,9 +129,9 @@ def _layer_weights(tensors: Tensors, layer: str) -> Tensors:
 
     logit_scale = np.float32((WIDTH / HEADS) ** -0.5)
     queries = [tensor * logit_scale for tensor in pair("self_attn.q_proj")]
-    attend = map(np.concatenate, zip(queries, pair("self_attn.k_proj"), pair("self_attn.v_proj"), strict=True))
+    weight, bias = map(np.concatenate, zip(queries, pair("self_attn.k_proj"), pair("self_attn.v_proj"), strict=True))
     return {
-        **_rounded_after_norm("attend", *attend, *pair("self_attn_layer_norm")),
+        **_rounded_after_norm("attend", weight, bias, *pair("self_attn_layer_norm")),
         **_rounded("merge", *pair("self_attn.out_proj")),
         **_rounded_after_norm("widen", *pair("fc1"), *pair("final_layer_norm")),
         **_rounded("narrow", *pair("fc2")),
