@@ -1,8 +1,9 @@
 """The boundaries of a path, placed more finely than the search's frames.
 
-With the order of the sounds fixed, each boundary is weighed at every frame nearby by three things:
+With the order of the sounds fixed, each boundary is weighed at every frame nearby by these things:
 
 - how well the frames before it fit the sound on its left, and those after it the sound on its right;
+- whether the model itself hears a boundary there, if it can tell;
 - how fast the spectrum moves there from the left sound's spectrum towards the right one's;
 - how usual the lengths are that it gives both sounds, at the local rate of speech.
 
@@ -10,6 +11,7 @@ It is then put at the median of its posterior, which makes the mean error least.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,13 +24,10 @@ REACH = 0.2
 SOUND_WEIGHT = 0.3
 # Scores below minus this grow only by their logarithm, so that a badly heard phone is not squeezed out.
 KNEE = 4.0
-PAUSE_WEIGHT = 0.2
-# Models hear speech a little beyond where phoneticians end it, and more so in a fading end than at a start.
-PAUSE_BONUS = 3.0
-FADING_BONUS = 0.3
 MOST_PAUSE_ODDS = 8.0
-MODEL_BOUNDARY_WEIGHT = 0.5
-CHANGE_WEIGHT = 3.0
+# Models hear a fading sound for longer than phoneticians do, so a pause after speech gains this in each frame.
+FADING_BONUS = 0.3
+MODEL_BOUNDARY_WEIGHT = 1.5
 # Change is measured between this many seconds on each side, in spectra cut off this far (in nats) under their peak.
 CHANGE_SPAN = 0.02
 SPECTRAL_RANGE = 14.0
@@ -37,8 +36,23 @@ LENGTH_WEIGHT = 3.5
 # The rate of speech is taken from this many sounds on each side. One that is held counts as at most so many times long.
 RATE_NEIGHBOURS = 20
 MOST_STRETCH = 4.0
-# Phoneticians put boundaries this many seconds later, on average, than the weights above do.
-LAG = 0.002
+
+
+class Weights(NamedTuple):
+    """What differs between a model with a phones head and one without."""
+
+    pause: float  # Of a pause's log-odds against speech,
+    pause_bonus: float  # after this is added to them.
+    change: float
+    lag: float  # Seconds by which phoneticians put boundaries later than all the rest would.
+
+
+WITH_PHONES_HEAD = Weights(pause=0.35, pause_bonus=0.0, change=2.2, lag=0.0)
+WITH_FEATURES_ONLY = Weights(pause=0.2, pause_bonus=3.0, change=3.0, lag=0.002)
+
+
+def _weights(evidence: Evidence) -> Weights:
+    return WITH_PHONES_HEAD if evidence.trait_names else WITH_FEATURES_ONLY
 
 
 def fine_edges(stages: Sequence[Stage], begins_phone: np.ndarray, edges: np.ndarray, evidence: Evidence) -> np.ndarray:
@@ -65,7 +79,7 @@ def fine_edges(stages: Sequence[Stage], begins_phone: np.ndarray, edges: np.ndar
         gains[first:stop] += MODEL_BOUNDARY_WEIGHT * part.boundaries()[rows] * begins_phone[first + 1 : stop + 1, None]
         if part.spectra is not None:
             own_edges = np.clip(edges[first : stop + 2] - offset, 0, len(part))
-            gains[first:stop] += CHANGE_WEIGHT * _change(part, own_edges, rows)
+            gains[first:stop] += _weights(evidence).change * _change(part, own_edges, rows)
 
     shortest = evidence.frame_counts([stage.shortest for stage in stages])
     is_possible = (places >= shortest[0]) & (places <= len(evidence) - shortest[-1])
@@ -75,7 +89,7 @@ def fine_edges(stages: Sequence[Stage], begins_phone: np.ndarray, edges: np.ndar
     below = np.cumsum(posteriors, axis=1) - posteriors
     share_below_median = np.clip((0.5 - below) / np.maximum(posteriors, 1e-12), 0, 1)
     medians = places[:, 0] - 0.5 + share_below_median.sum(axis=1)
-    return np.r_[0, medians + min(LAG / evidence.step, 0.4), len(evidence)]
+    return np.r_[0, medians + min(_weights(evidence).lag / evidence.step, 0.4), len(evidence)]
 
 
 def _sound_gains(evidence: Evidence, sounds: Sequence[Sound], columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -85,7 +99,7 @@ def _sound_gains(evidence: Evidence, sounds: Sequence[Sound], columns: np.ndarra
     weighed = -SOUND_WEIGHT * KNEE * np.log1p(-np.minimum(over_speech, 0) / KNEE)
     is_pause = np.array([sound == PAUSE for sound in sounds])
     pause_odds = np.clip(over_speech[:, is_pause], -MOST_PAUSE_ODDS, MOST_PAUSE_ODDS)
-    weighed[:, is_pause] = PAUSE_WEIGHT * (pause_odds + PAUSE_BONUS)
+    weighed[:, is_pause] = _weights(evidence).pause * (pause_odds + _weights(evidence).pause_bonus)
     left, right = columns[:-1, None], columns[1:, None]
     lead = (weighed[rows, left] - weighed[rows, right] - FADING_BONUS * is_pause[right]) * (evidence.step / COST_STEP)
     return np.cumsum(lead, axis=1) - lead

@@ -32,7 +32,7 @@ FEATURE_WEIGHT = 0.5
 # Speech counts as this many features. With less, a pause would be a cheap way through speech.
 SPEECH_EMPHASIS = 3.0
 # Beside a phones head, the features mostly serve to tell a stop's closure from its release.
-FEATURE_WEIGHT_BESIDE_TRAITS = 0.1
+FEATURE_WEIGHT_BESIDE_TRAITS = 0.15
 
 
 @dataclass(frozen=True, eq=False)
