@@ -35,6 +35,14 @@ def test_cross_validation_with_baselines_and_intervals(corpus):
     assert scores["mean_palate_per_label"] > 0.99
 
 
+def test_the_default_recipe_makes_fewer_errors_than_the_papers(data, encoder):
+    paper, default = (
+        1 - palato.evaluate(recipe, data / "epg/german-dorsal", folds=5)["tasks"]["epg"]["accuracy"]
+        for recipe in ("toutios2004", "default")
+    )
+    assert default < 0.85 * paper
+
+
 def test_five_folds_over_measured_epg(data):
     scores = palato.evaluate("toutios2004", data / "epg/german-dorsal", folds=5)["tasks"]["epg"]
     assert scores["group_by"] == "file"

@@ -33,5 +33,5 @@ def test_recipes_as_people_type_them(tmp_path):
 def test_a_joined_front_end_survives_toml(tmp_path):
     recipe = with_start(replace(palato.load_recipe("default", "epg"), name="mine"))
     (tmp_path / "mine.toml").write_text(recipe.to_toml(), encoding="utf-8")
-    assert len(recipe.front_end.members) == 2
+    assert recipe.front_end.members[-1] == palato.load_model("light").head("palate").recipe.front_end
     assert palato.load_recipe(tmp_path / "mine.toml") == recipe

@@ -21,7 +21,7 @@ from palato.svm.kernels import KERNELS, Kernel
 _FOLDER = Path(__file__).parent / "recipes"
 RECIPES = tuple(sorted(path.stem for path in _FOLDER.glob("*.toml")))
 _CHOICES = {
-    "scaling": ("standard", "range", "none"),
+    "scaling": ("standard", "parts", "range", "none"),
     "silence": ("all", "edges", "none"),
     "kernel": KERNELS,
     "start_from": ("", "default", "light"),

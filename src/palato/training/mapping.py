@@ -16,6 +16,8 @@ _SAMPLE_FRAMES = 20_000
 _SCALING_FRAMES = 100_000
 _FRAMES_AT_ONCE = 4096
 _LEAST_SPREAD = 1e-6
+# Another model's rows and projections, the last two parts, tell sounds apart but blur one speaker's variants of each.
+_START_WEIGHT = 0.3
 # A corpus of fewer frames gets more passes, up to a limit, to make as many steps as learning takes.
 _FRAMES_PER_EPOCH, _MOST_EPOCHS_FACTOR = 100_000, 4
 
@@ -35,9 +37,19 @@ def fit_mapper(rows: np.ndarray, frames: np.ndarray, Y: np.ndarray, recipe: Reci
     mapper = _fit_scaling(rows, frames, recipe)
     if recipe.projection and len(frames) >= recipe.projection_frames * (1 + recipe.copies):
         return _with_projection(mapper, rows, frames, Y, recipe)
-    parts = np.array([*recipe.front_end.parts, *(borrowed.width for borrowed in mapper.borrowed)])
-    equal_weights = np.repeat(np.sqrt(parts.mean() / parts), parts).astype(np.float32)
-    return replace(mapper, scale=mapper.scale * equal_weights)
+    parts = _parts(recipe, mapper)
+    weights = np.ones(len(parts))
+    if mapper.borrowed:
+        weights[-2:] = _START_WEIGHT
+    # Each part weighs by its weight alone, however wide it is, and the mean variance stays as it was.
+    factors = np.sqrt(weights / weights.mean() * parts.mean() / parts)
+    return replace(mapper, scale=mapper.scale * np.repeat(factors, parts).astype(np.float32))
+
+
+def _parts(recipe: Recipe, mapper: Mapper) -> np.ndarray:
+    """The widths of the parts of a scaled row. All that is borrowed is one part."""
+    borrowed = sum(each.width for each in mapper.borrowed)
+    return np.array([*recipe.front_end.parts, borrowed] if borrowed else recipe.front_end.parts)
 
 
 def _fit_scaling(rows: np.ndarray, frames: np.ndarray, recipe: Recipe) -> Mapper:
@@ -52,6 +64,10 @@ def _fit_scaling(rows: np.ndarray, frames: np.ndarray, recipe: Recipe) -> Mapper
     else:
         values = unscaled(rows[sample(frames, _SCALING_FRAMES)])
         offset, spread = values.mean(axis=0, dtype=np.float64), values.std(axis=0, dtype=np.float64)
+    if recipe.scaling == "parts":
+        parts = _parts(recipe, unscaled)
+        variances = np.add.reduceat(spread**2, np.cumsum(parts) - parts) / parts
+        spread = np.repeat(np.sqrt(variances), parts)
     scale = 1 / np.where(spread > _LEAST_SPREAD, spread, 1)
     return replace(unscaled, offset=offset.astype(np.float32), scale=scale.astype(np.float32))
 
