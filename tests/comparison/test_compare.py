@@ -146,7 +146,7 @@ def test_a_letter_is_one_label_however_it_is_composed(compare, take):
 
 def test_each_row_has_its_own_count_and_24_against_2_cannot_tell(compare, take):
     slices = [((0.51 + 0.004 * k, 0.514 + 0.004 * k), "X1") for k in range(22)]
-    take("in/a.wav", *slices, ((0.27, 0.3), "X1"), ((0.3, 0.33), "X1"), ((0.8, 0.85), "X2"), ((0.85, 0.9), "X2"))
+    take("in/a.wav", *slices, ((0.98, 1.0), "X1"), ((1.0, 1.02), "X1"), ((0.8, 0.85), "X2"), ((0.85, 0.9), "X2"))
     table, sheet, printed = compare("X1", "X2", "--in", "in")
     assert table.loc[["voiced", "high"], "a_tokens"].tolist() == [24, 2]
     assert re.search(r"high \S+ ± \S+ \(2\)", sheet) and re.search(r"voiced \S+ ± \S+ \(24\)", sheet)

@@ -1,7 +1,8 @@
 """The typical palate of one phone: the pattern of the sound that was heard there, with nothing of its neighbours.
 
 A model's frames pass from one sound's pattern into the next, and hear some way around them. Averaged over a phone,
-they would report a coarticulation that nobody measured. One pattern for the phone as a whole cannot.
+they would report a coarticulation that nobody measured. One pattern for the whole phone moves only where
+another sound is heard.
 """
 
 import functools
@@ -15,8 +16,8 @@ from palato.phones.alphabets import Phone
 from palato.pronunciation import broad_inventory
 
 # Neighbours can tip a close call between two sounds. So a label's own phone counts as heard unless another is clearly
-# better: by this much log probability a frame.
-LABEL_MARGIN = 0.5
+# better: by this much log probability a frame, or odds of 20 to 1. `benchmarks/neighbours.py` shows what that leaves.
+LABEL_MARGIN = 3.0
 
 
 @functools.cache
