@@ -1,28 +1,59 @@
-"""Phones in time from the sound alone: any phone of an inventory may follow any other."""
+"""Phones in time from the sound alone: any phone of an inventory may follow any other, at a cost."""
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from palato.decoding.alignment import Alignment, aligned_phones
 from palato.decoding.evidence import Evidence
 from palato.decoding.graph import Graph
 from palato.decoding.searching import search
+from palato.phones.traits import units
 from palato.pronunciation import broad_inventory
 
-PHONE_COST = 4.0
-# A phone also costs this times minus the log of the share of the world's languages that have it.
-RARITY_WEIGHT = 1.0
-# Within one language's inventory, that share only decides between phones that the model cannot tell apart.
-RARITY_WEIGHT_IN_INVENTORY = 0.01
+PAUSE_COST = 4.0
 _UNLISTED_SHARE = 0.01
+
+
+class Costs(NamedTuple):
+    """What is paid for each of these, so that weak evidence gives what is usual."""
+
+    vowel: float
+    consonant: float
+    rarity: float  # Times minus the log of the share of the world's languages that have the phone.
+    cluster: float  # A consonant after another.
+    closed_end: float  # A pause after a consonant.
+
+
+# Most languages favour a few phones, and syllables of one consonant and a vowel.
+IN_ANY_LANGUAGE = Costs(vowel=2.0, consonant=4.0, rarity=2.0, cluster=4.0, closed_end=4.0)
+# One language need not. Here, rarity only decides between phones that the model cannot tell apart.
+IN_ONE_LANGUAGE = Costs(vowel=3.0, consonant=3.0, rarity=0.01, cluster=0.0, closed_end=0.0)
 
 
 def recognise(evidence: Evidence, inventory: Sequence[str] | None = None) -> Alignment:
     """The phones heard in `evidence`, out of an inventory of IPA phones or else the broad one."""
-    shares = broad_inventory()
-    weight = RARITY_WEIGHT_IN_INVENTORY if inventory else RARITY_WEIGHT
-    graph = Graph()
-    graph.end = graph.pause(0, 0, cost=PHONE_COST)
-    for phone in inventory or shares:
-        graph.phone(0, phone, 0, cost=PHONE_COST - weight * math.log(shares.get(phone, _UNLISTED_SHARE)))
+    if inventory:
+        graph = _phone_loop(inventory, IN_ONE_LANGUAGE)
+    else:
+        graph = _phone_loop(list(broad_inventory()), IN_ANY_LANGUAGE)
     return Alignment(aligned_phones(search(graph, evidence).steps, evidence))
+
+
+def _phone_loop(inventory: Sequence[str], costs: Costs) -> Graph:
+    graph, shares = Graph(), broad_inventory()
+    after_other, after_consonant, before_vowel, before_consonant = 0, graph.node(), graph.node(), graph.node()
+    graph.pause(after_other, after_other, cost=PAUSE_COST)
+    graph.pause(after_consonant, after_other, cost=PAUSE_COST + costs.closed_end)
+    for phone in inventory:
+        rarity = -costs.rarity * math.log(shares.get(phone, _UNLISTED_SHARE))
+        if any("vowel" in unit for unit in units(phone)):
+            graph.phone(before_vowel, phone, after_other, cost=costs.vowel + rarity)
+        else:
+            graph.phone(before_consonant, phone, after_consonant, cost=costs.consonant + rarity)
+    graph.skip(after_other, before_vowel)
+    graph.skip(after_consonant, before_vowel)
+    graph.skip(after_other, before_consonant)
+    graph.skip(after_consonant, before_consonant, cost=costs.cluster)
+    graph.end = before_vowel
+    return graph
