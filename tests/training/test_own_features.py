@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from conftest import made_up_utterance
 
 import palato
+from palato.analysis.parts import Part
 
 
 @pytest.fixture
@@ -19,6 +22,7 @@ def applicable(model, feature):
     """The feature in the middle of each made-up phone."""
     samples, labels, _ = made_up_utterance(99)
     result = palato.analyze(samples, 16_000, model=model)
+    result = replace(result, speech=Part.absent(len(result)))  # A made-up hiss is no speech to `light`.
     return {label: result.applicable(feature)[round(100 * start) + 10] for start, _, label in labels[1:-1]}
 
 
