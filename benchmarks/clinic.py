@@ -102,7 +102,7 @@ def children():
         ]
         results = threaded(hear, [samples for _, samples, _ in tokens])
         for (_, _, phones), result in zip(tokens, results, strict=True):
-            for start, end, label, _ in phones:
+            for start, end, label, *_ in phones:
                 is_named.append(named(result, start, end) == label)
                 if label in ("k", "t"):
                     frames = result.frames_in(start, end)
@@ -120,7 +120,7 @@ def spliced():
         donors[speaker] += [samples[round(p.start * RATE) : round(p.end * RATE)] for p in phones if p.label == "t"]
     rng, trials = np.random.default_rng(0), []
     for speaker, samples, phones in initial_consonants():
-        for start, end, _, _ in (phone for phone in phones if phone.label == "k"):
+        for start, end, *_ in (phone for phone in phones if phone.label == "k"):
             for at in rng.permutation(len(donors[speaker]))[:3]:
                 donor = donors[speaker][at]
                 changed = np.concatenate([samples[: round(start * RATE)], donor, samples[round(end * RATE) :]])

@@ -19,6 +19,8 @@ import safetensors.numpy
 import torch
 from building import clips, encoder, heads, learning
 from building.drawing import Drawer
+from building.networks import AdaptedNetwork
+from building.outputs import Outputs
 from building.pieces import Clip
 from building.targets import Units
 
@@ -49,15 +51,13 @@ def drawers(found: Sequence[Clip]) -> tuple[Drawer, Drawer]:
     return Drawer(training, weights, seed=0), Drawer(calibration, weights, seed=1)
 
 
-def write_models(networks: learning.Networks, number: int, training: Drawer, calibration: Drawer, folder: Path) -> None:
-    parts = {
-        "default": (Adapted, networks.adapted, networks.adapted_outputs),
-        "light": (Spectral, networks.spectral, networks.spectral_outputs),
-    }
-    for name, (kind, network, outputs) in parts.items():
+def write_models(
+    networks: Sequence[learning.Trained], number: int, training: Drawer, calibration: Drawer, folder: Path
+) -> None:
+    for name, kind, network in zip(("default", "light"), (Adapted, Spectral), networks, strict=True):
         network_name = f"{kind.name}-{number}"
-        safetensors.numpy.save_file(network.exported(), NETWORKS / f"{network_name}.safetensors")
-        model = heads.bundled_model(name, kind(network_name), outputs.phones_layer(), training, calibration)
+        (NETWORKS / f"{network_name}.safetensors").write_bytes(safetensors.numpy.save(network.tensors))
+        model = heads.bundled_model(name, kind(network_name), network.phones_layer, training, calibration)
         model.save(folder / f"{name}.safetensors")
 
 
@@ -77,7 +77,10 @@ def main() -> None:
         options.work / "local.pickle",
         lambda: encoder.localised(lambda: learning.draw_batch(training, units, 3.2).features, IMITATION_STEPS),
     )
-    networks = kept(options.work / "networks.pickle", lambda: learning.trained(local, training, units, TRAINING_STEPS))
+    networks = kept(
+        options.work / "networks.pickle",
+        lambda: learning.trained(AdaptedNetwork(local), Outputs(units), training, TRAINING_STEPS),
+    )
     write_models(networks, options.number, training, calibration, FOLDER)
 
 

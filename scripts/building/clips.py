@@ -7,6 +7,7 @@ import csv
 import functools
 import itertools
 import logging
+import operator
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -41,7 +42,7 @@ _REDUCED_SECONDS, _TAP_SECONDS = 0.075, 0.042
 
 # How often each group is drawn. A language has 1, or 2 if it has nasal vowels, ejectives or marked aspiration.
 _RARE_SOUNDS = ("fr", "pt", "hi", "ka", "pa-IN", "zh-CN", "vi")
-_WEIGHTS = {"english": 20.0, "children": 17.0, "learners": 4.0, "emodb": 6.0, "de": 2.0, "festvox-ru": 1.5}
+_WEIGHTS = {"english": 26.0, "children": 17.0, "learners": 3.0, "emodb": 6.0, "de": 2.0, "festvox-ru": 1.5}
 
 
 def weight_of(group: str) -> float:
@@ -123,9 +124,9 @@ def _phone_strings(folder: str, group: str) -> Iterator[Source]:
 
     for recording in load_corpus(DATA / folder, "speech").recordings:
         alphabet, words = recording.alphabet, []
-        runs = itertools.groupby(recording.annotation.phones, lambda each: bool(alphabet.phone(each.label).segments))
-        for is_known, run in runs:
-            intervals = list(run)
+        marked = [(bool(alphabet.phone(each.label).segments), each) for each in recording.annotation.phones]
+        for is_known, run in itertools.groupby(marked, operator.itemgetter(0)):
+            intervals = [interval for _, interval in run]
             if is_known:
                 words.append(Word("", (tuple(symbols(alphabet, each) for each in intervals),)))
             elif any(alphabet.phone(each.label) is UNTRANSCRIBED for each in intervals):

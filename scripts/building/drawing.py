@@ -9,24 +9,27 @@ import numpy as np
 from building import sounds
 from building.pieces import Clip, Piece, faded, joined, length, pause, window, with_sound
 from palato.corpus import augment
+from palato.phones.alphabets import Alphabet
 from palato.timebase import RATE
 
 # For each length of example in seconds, how often each kind is drawn. Short stretches of sentences end as abruptly as
 # a live voice does.
 _KINDS = {
     0.8: {"sentence": 0.3, "word": 0.62, "held": 0.06, "other": 0.02},
-    1.6: {"sentence": 0.67, "word": 0.17, "held": 0.11, "other": 0.05},
+    1.6: {"sentence": 0.62, "word": 0.21, "held": 0.11, "other": 0.06},
     3.2: {"sentence": 0.93, "held": 0.04, "other": 0.03},
 }
 LENGTHS = tuple(_KINDS)
-_SWAPPED_SENTENCES, _SWAPPED_SOUNDS = 0.35, 0.2
-_SHUFFLED_SENTENCES = 0.07
+_SWAPPED_SENTENCES, _SWAPPED_SOUNDS = 0.4, 0.3
+_SHUFFLED_SENTENCES = 0.11
+_ROOM_NOISE = {"sentence": 0.15, "word": 0.9, "held": 0.9, "other": 0.0}
+_NASALISED_IN_WORDS, _NASALISED_IN_SENTENCES = 0.35, 0.08  # Of the vowels before a nasal consonant.
 _HOLDABLE = 0.08 * RATE  # The fewest samples that a held sound is made from.
 _LONGEST_HELD = 5.0
 # How often each phone, or each phone with a trait, is the one that is held.
 _HELD = {"s": 10, "ʃ": 10, "f": 10, "z": 7, "v": 4, "θ": 2, "fricative": 6, "m": 10, "nasal": 6, "lateral": 3}
 _HELD |= {"ɹ": 2, "vowel": 30}
-_HELD_TRIES = 50
+_HELD_TRIES, _DONOR_CLIPS = 50, 3
 _JOINT = 0.002  # Seconds of fade where pieces are spliced.
 
 
@@ -72,8 +75,10 @@ class Drawer:
         samples = joined(pieces)
         if rng.random() < 0.55 and samples.any():
             samples = augment.recorded_elsewhere(samples, rng)
-        if kind in ("word", "held") and rng.random() < 0.9:
-            samples = augment.with_noise(samples, augment.noise(count, rng), rng.uniform(20, 55))
+        if kind == "word" and rng.random() < 0.2:  # As dull as an old field recording.
+            samples = augment.filtered(samples, np.r_[rng.uniform(-15, 0), 0, 0, 0, -np.sort(rng.uniform(0, 35, 3))])
+        if rng.random() < _ROOM_NOISE[kind]:
+            samples = augment.with_noise(samples, sounds.room_noise(count, rng), rng.uniform(20, 55))
         return with_sound(pieces, samples), clip, kind
 
     def _any(self, choices: Sequence):
@@ -118,6 +123,7 @@ class Drawer:
             pieces = self._shuffled(pieces)
         elif rng.random() < _SWAPPED_SENTENCES:
             pieces = self._swapped(pieces, clip)
+        pieces = self._with_nasal_vowels(pieces, _NASALISED_IN_SENTENCES)
         return window(self._revoiced(pieces, pitch, stretch), 0, count)
 
     def _word(self, clip: Clip, count: int) -> list[Piece]:
@@ -125,6 +131,7 @@ class Drawer:
         rng, pieces = self.rng, self._excerpt(clip)
         if rng.random() < _SWAPPED_SENTENCES:
             pieces = self._swapped(pieces, clip)
+        pieces = self._with_nasal_vowels(pieces, _NASALISED_IN_WORDS)
         stretch = min(rng.uniform(1, 1.4 if clip.is_child else 2.1), max(count / length(pieces), 1))
         pieces = self._revoiced(pieces, self._voice(clip), stretch)
         at = rng.integers(len(pieces))
@@ -162,11 +169,24 @@ class Drawer:
     def _placed(self, pieces: list[Piece], count: int) -> list[Piece]:
         """Among pauses or, if it is too long or by chance, cut off at an end."""
         spare = count - length(pieces)
-        if spare > 0:
-            lead = self.rng.uniform(-0.05, 1.1) * spare
-        else:
-            lead = self.rng.uniform(spare - count / 4, count / 4)
+        earliest, latest = -0.05 * spare, 1.1 * spare
+        if spare <= 0:
+            earliest, latest = spare - count / 4, count / 4
+        lead = self.rng.uniform(earliest, latest)
         return window([*pieces, pause(1)], -int(lead), count)
+
+    def _with_nasal_vowels(self, pieces: Sequence[Piece], share: float) -> list[Piece]:
+        """As languages come by them: a nasal consonant goes, and the nasal end of the vowel before it is drawn out."""
+        result = list(pieces)
+        for at in reversed(range(len(pieces) - 1)):
+            vowel, nasal = pieces[at : at + 2]
+            is_fit = vowel.is_whole and "vowel" in vowel.traits and "nasal" in nasal.traits and nasal.is_whole
+            if is_fit and len(vowel.samples) >= _HOLDABLE * 0.75 and self.rng.random() < share:
+                ending = joined([vowel, nasal])[len(vowel.samples) // 3 : len(vowel.samples) + RATE // 200]
+                samples = faded(augment.slower(ending, self.rng.uniform(1.8, 3)), _JOINT, _JOINT)
+                phone = Alphabet("ipa").phone(vowel.phone.ipa + "\N{COMBINING TILDE}")
+                result[at : at + 2] = [replace(vowel, samples=samples, phone=phone)]
+        return result
 
     def _shuffled(self, pieces: Sequence[Piece]) -> list[Piece]:
         """Runs of a phone or two in a random order, so that no phone can be guessed from its neighbours."""
@@ -175,14 +195,15 @@ class Drawer:
             if not runs or (piece.begins_phone and self.rng.random() < 0.6):
                 runs.append([])
             runs[-1].append(piece)
-        order = self.rng.permutation(len(runs))
-        return [piece for at in order for piece in with_sound(runs[at], faded(joined(runs[at]), _JOINT, _JOINT))]
+        order, joint = self.rng.permutation(len(runs)), self._any([0, _JOINT])
+        return [piece for at in order for piece in with_sound(runs[at], faded(joined(runs[at]), joint, joint))]
 
     def _swapped(self, pieces: Sequence[Piece], clip: Clip) -> list[Piece]:
         """With some consonants left out or replaced by others of the same speaker, as a child's errors do."""
-        rng, other = self.rng, self._any(self.by_speaker[clip.speaker]).pieces
+        rng, joint = self.rng, self._any([0, _JOINT])
+        other = [piece for _ in range(_DONOR_CLIPS) for piece in self._any(self.by_speaker[clip.speaker]).pieces]
         donors = [(piece, _precedes_vowel(other, at)) for at, piece in enumerate(other) if _is_consonant(piece)]
-        gain, result = _level(clip.pieces) / _level(other), list(pieces)
+        result = list(pieces)  # Every clip is stored at the same level.
         for at in reversed(range(1, len(pieces) - 1) if pieces[-1].is_pause else range(len(pieces) - 1)):
             piece = pieces[at]
             if not _is_consonant(piece) or rng.random() > _SWAPPED_SOUNDS:
@@ -197,7 +218,7 @@ class Drawer:
                 del result[at]
             elif fitting:
                 donor = self._any(fitting)
-                samples = faded(donor.samples.astype(np.float32) * gain, _JOINT, _JOINT)
+                samples = faded(donor.samples, joint, joint)
                 result[at] = replace(donor, samples=samples, begins_word=piece.begins_word)
         return result
 

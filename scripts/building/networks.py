@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from building.encoder import TrainableEncoder
 from palato.frontends import whisper
-from palato.frontends.learned import CHANGE_STEPS, WIDTH
+from palato.frontends.learned import CHANGE_STEPS, WIDTH, detail, relative_spectra
 
 Offsets = Sequence[int]
 _ENTRY = (-2, -1, 0, 1, 2)
@@ -17,6 +17,7 @@ _ADAPTED_BLOCKS = ((-1, 0, 1), (-2, 0, 2))
 # Together with the entry these read 70 ms ahead, which is what live use can wait.
 _SPECTRAL_BLOCKS = ((-1, 0, 1), (-4, 0, 2), (-12, -6, 0), (-3, 0, 1), (-16, -8, 0), (-1, 0, 1))
 _DROPOUT = 0.05
+_ONE_FRAME = np.zeros(160, np.float32)
 
 
 def _standardised(x: torch.Tensor) -> torch.Tensor:
@@ -76,20 +77,20 @@ class Stack(nn.Module):
         return tensors
 
 
-def spectral_network(inputs: int) -> Stack:
-    return Stack(inputs, _SPECTRAL_BLOCKS)
+def spectral_network() -> Stack:
+    return Stack(relative_spectra(_ONE_FRAME).shape[1], _SPECTRAL_BLOCKS)
 
 
 class AdaptedNetwork(nn.Module):
-    def __init__(self, encoder: TrainableEncoder, details: int) -> None:
+    def __init__(self, encoder: TrainableEncoder) -> None:
         super().__init__()
         self.encoder = encoder
         self.encoded = Convolution(whisper.WIDTH, 2 * WIDTH, (0,), scales_input=True)
-        self.stack = Stack(details, _ADAPTED_BLOCKS)
+        self.stack = Stack(detail(_ONE_FRAME).shape[1], _ADAPTED_BLOCKS)
 
-    def forward(self, features: torch.Tensor, detail: torch.Tensor) -> torch.Tensor:
+    def forward(self, features: torch.Tensor, details: torch.Tensor) -> torch.Tensor:
         encoded = self.encoded(_standardised(self.encoder(features))).reshape(len(features), -1, WIDTH)
-        return self.stack(detail, functional.dropout(encoded, _DROPOUT, self.training))
+        return self.stack(details, functional.dropout(encoded, _DROPOUT, self.training))
 
     def exported(self) -> dict[str, np.ndarray]:
         """Of Whisper's weights, only what training changed."""

@@ -93,8 +93,20 @@ def _music(count: int, rng: np.random.Generator) -> np.ndarray:
     return music
 
 
+def room_noise(count: int, rng: np.random.Generator) -> np.ndarray:
+    """Half of the time with the peaks and notches that ducts, walls and codecs give it."""
+    noise = augment.noise(count, rng)
+    chance = rng.random()
+    if chance < 0.3:
+        return _unit(augment.filtered(noise, rng.normal(0, rng.uniform(2, 8), rng.integers(10, 40))))
+    if chance < 0.5:
+        taps = rng.integers(2, 24)
+        return _unit(np.convolve(noise, 1 + rng.normal(0, rng.uniform(0, 1), taps), "same"))
+    return noise
+
+
 def not_speech(count: int, rng: np.random.Generator) -> np.ndarray:
-    kind = rng.choice(["room", "room", "white", "fan", "hum", "tone", "music", "music"])
+    kind = rng.choice(["room", "room", "room", "white", "fan", "hum", "tone", "music", "music"])
     if kind == "music":
         sound = _music(count, rng)
     elif kind == "tone":
@@ -106,7 +118,7 @@ def not_speech(count: int, rng: np.random.Generator) -> np.ndarray:
     elif kind == "white":
         sound = rng.standard_normal(count, np.float32)
     else:
-        sound = augment.noise(count, rng)
+        sound = room_noise(count, rng)
     if rng.random() < 0.2:
         sound[rng.integers(count, size=2)] = rng.uniform(-100, 100)  # Clicks.
     if rng.random() < 0.2:
