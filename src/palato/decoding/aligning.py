@@ -17,8 +17,10 @@ from palato.pronunciation import Word
 
 PAUSE_COST = 3.0
 VARIANT_COST = 1.0
-UNTRANSCRIBED_COST = 25.0
-UNSAID_COST = 25.0
+UNTRANSCRIBED_COST = 30.0
+# On each side of such speech that has no pause. Without it, a short word could stray to the other side.
+UNPAUSED_COST = 8.0
+UNSAID_COST = 30.0
 UNSAID_WORD_COST = 2.0
 # Up to this many words, trying every word at every moment is as quick as finding anchors first.
 MOST_WITHOUT_ANCHORS = 80
@@ -138,15 +140,18 @@ def _transcript_graph(words: Mapping[int, Word]) -> tuple[Graph, list[int]]:
 
 
 def _add_gap(graph: Graph, gap: int, pause_cost: float) -> None:
-    graph.pause(gap, gap, cost=pause_cost)
-    _add_any_speech(graph, gap, gap, UNTRANSCRIBED_COST, _UNTRANSCRIBED)
+    """What may come between two words: a pause, or other speech, which usually has a pause on each side."""
+    paused = graph.pause(gap, cost=pause_cost)
+    other = graph.any_speech(paused, cost=UNTRANSCRIBED_COST, tag=_UNTRANSCRIBED)
+    graph.any_speech(gap, other, cost=UNTRANSCRIBED_COST + UNPAUSED_COST, tag=_UNTRANSCRIBED)
+    _let_speech_go_on(graph, other, _UNTRANSCRIBED)
+    graph.pause(other, gap)
+    graph.skip(other, gap, cost=UNPAUSED_COST)
+    graph.skip(paused, gap)
 
 
-def _add_any_speech(graph: Graph, source: int, target: int, cost: float, tag: int | str) -> None:
-    """Speech of any content, which may have pauses inside it."""
-    inside = graph.any_speech(source, cost=cost, tag=tag)
-    graph.any_speech(graph.pause(inside, tag=tag), inside, tag=tag)
-    graph.skip(inside, target)
+def _let_speech_go_on(graph: Graph, node: int, tag: int | str) -> None:
+    graph.any_speech(graph.pause(node, tag=tag), node, tag=tag)
 
 
 def _add_word(graph: Graph, source: int, word: Word, number: int) -> int:
@@ -155,7 +160,9 @@ def _add_word(graph: Graph, source: int, word: Word, number: int) -> int:
         graph.phones(source, phones, target, cost=VARIANT_COST if rank else 0, tag=number)
     if not word.pronunciations:
         # A mark such as [laughs] or [door] takes the speech at its place, or else the pause, or else no time.
-        _add_any_speech(graph, source, target, 0, number)
+        sounded = graph.any_speech(source, tag=number)
+        _let_speech_go_on(graph, sounded, number)
+        graph.skip(sounded, target)
         graph.pause(source, target, tag=number)
         graph.skip(source, target, cost=PAUSE_COST)
     return target

@@ -15,7 +15,7 @@ from palato.pronunciation import Word
 # Below this fit, a transcript is taken to belong to another recording.
 LEAST_FIT = 0.55
 # A few phones can fit badly by chance, so the least fit is lowered by this over the root of their number.
-BENEFIT_OF_DOUBT = 0.22
+BENEFIT_OF_DOUBT = 0.15
 # With a choice of words to leave out, even a wrong transcript fits the sound better by about this much.
 CHOICE_GAIN = 0.15
 # Where even a phone by chance scores above this, the model hears too little to tell a fit.

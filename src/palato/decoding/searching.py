@@ -12,7 +12,7 @@ from palato.decoding.graph import Arc, Graph
 from palato.decoding.sounds import ANY_SPEECH, PAUSE, Sound, Stage, numbered
 
 # Speech of any content scores this share of the way from the best speech sound down to a phone by chance.
-ANY_SPEECH_SHARE = 0.45
+ANY_SPEECH_SHARE = 0.5
 # How much the model's own sense of a boundary counts, beside the sounds on its two sides.
 BOUNDARY_WEIGHT = 1.0
 
