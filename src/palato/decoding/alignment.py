@@ -92,9 +92,8 @@ class Alignment:
             return cls(phones, said, spellings, untranscribed)
         if not phones:
             return cls(phones, said, spellings, untranscribed, 0.0, fits=False)
-        lengths, fits = np.array([(phone.end - phone.start, phone.fit) for phone in phones]).T
+        lengths, values = np.array([(phone.end - phone.start, phone.fit) for phone in phones]).T
         speech_seconds = lengths.sum() + sum(end - start for start, end in untranscribed)
-        fit = float(max(fits.sum() / written, fits @ lengths / speech_seconds - CHOICE_GAIN, 0))
-        return cls(
-            phones, said, spellings, untranscribed, fit, fit >= LEAST_FIT - BENEFIT_OF_DOUBT / math.sqrt(written)
-        )
+        fit = float(max(values.sum() / written, values @ lengths / speech_seconds - CHOICE_GAIN, 0))
+        least_fit = LEAST_FIT - BENEFIT_OF_DOUBT / math.sqrt(written)
+        return cls(phones, said, spellings, untranscribed, fit, fit >= least_fit)

@@ -1,7 +1,7 @@
 """The best path through a graph, with its boundaries in seconds and how well each step was heard."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,10 +16,8 @@ ANY_SPEECH_SHARE = 0.5
 # How much the model's own sense of a boundary counts, beside the sounds on its two sides.
 BOUNDARY_WEIGHT = 1.0
 
-# The search is told which arcs are open, and makes room for links, at least once in this many frames.
+# A corridor is asked which arcs are open once in this many frames.
 _RUN_FRAMES = 64
-_MOST_LINKS_IN_A_RUN = 500_000
-_RUNS_BETWEEN_COLLECTIONS = 2
 
 Corridor = Callable[[slice], range]
 
@@ -54,8 +52,21 @@ def search(graph: Graph, evidence: Evidence, corridor: Corridor | None = None) -
     The search is exact: nothing is pruned by score. Its time grows with frames times arcs, unless a `corridor` gives
     the numbers of the arcs that are open during a run of frames. Those ranges must move only forwards, and overlap.
     """
+    from palato.decoding.trellis import Trellis  # It loads Numba.
+
+    def open_arcs(first: int, stop: int) -> range:
+        return corridor(slice(first, stop)) if corridor else range(len(graph.arcs))
+
     sounds = list(dict.fromkeys([PAUSE, *(arc.sound for arc in graph.arcs if arc.sound is not None)]))
-    taken, ends, score = _best_arcs(graph, evidence, sounds, corridor or (lambda _: range(len(graph.arcs))))
+    trellis = Trellis(graph, sounds, evidence.frame_counts([arc.shortest for arc in graph.arcs]), open_arcs(0, 0))
+    for block in evidence.blocks():
+        part = evidence.part(block)
+        scores, boundaries = _frame_scores(part, sounds), BOUNDARY_WEIGHT * part.boundaries()
+        for first in range(0, len(part), _RUN_FRAMES):
+            run = slice(first, min(first + _RUN_FRAMES, len(part)))
+            trellis.advance(open_arcs(block.start + run.start, block.start + run.stop), scores[run], boundaries[run])
+    numbers, ends, score = trellis.finish(graph.node_count - 1 if graph.end is None else graph.end)
+    taken = [graph.arcs[number] for number in numbers]
     return Path(_steps(taken, ends, evidence) if taken else [], score)
 
 
@@ -66,71 +77,6 @@ def _frame_scores(evidence: Evidence, sounds: Sequence[Sound]) -> np.ndarray:
         best_speech = scores[:, sounds.index(ANY_SPEECH)]
         best_speech -= ANY_SPEECH_SHARE * (best_speech - evidence.chance)
     return scores * np.float32(evidence.step / COST_STEP)
-
-
-def _sorted_out(numbers: range, is_skip: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The sounding arcs and the skips among these."""
-    arcs = np.arange(numbers.start, numbers.stop, dtype=np.uint32)
-    return arcs[~is_skip[arcs]], arcs[is_skip[arcs]]
-
-
-def _runs(block: slice, corridor: Corridor, is_skip: np.ndarray) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
-    """The block's frames in short runs, each with its open arcs: the sounding ones and the skips."""
-    for first in range(block.start, block.stop, _RUN_FRAMES):
-        stop = min(first + _RUN_FRAMES, block.stop)
-        numbers = corridor(slice(first, stop))
-        sounding, skips = _sorted_out(numbers, is_skip)
-        length = max(_MOST_LINKS_IN_A_RUN // max(len(numbers), 1), 1)
-        for start in range(first, stop, length):
-            yield slice(start, min(start + length, stop)), sounding, skips
-
-
-def _best_arcs(
-    graph: Graph, evidence: Evidence, sounds: Sequence[Sound], corridor: Corridor
-) -> tuple[list[Arc], np.ndarray, float]:
-    """The best path's arcs, the frame after each, and its score."""
-    from palato.decoding import kernels
-
-    columns = {sound: column for column, sound in enumerate(sounds)}
-    arcs = kernels.Arcs(
-        source=np.array([arc.source for arc in graph.arcs], np.uint32),
-        target=np.array([arc.target for arc in graph.arcs], np.uint32),
-        column=np.array([columns[arc.sound] if arc.sound else kernels.SKIP for arc in graph.arcs], np.int32),
-        cost=np.array([arc.cost for arc in graph.arcs], np.float64),
-        is_first=np.array([arc.is_first for arc in graph.arcs], bool),
-        is_kept=np.array([arc.tag is not None for arc in graph.arcs], bool),
-        first_state=np.r_[0, np.cumsum(evidence.frame_counts([arc.shortest for arc in graph.arcs]))],
-    )
-    tokens = kernels.Tokens(
-        state_score=np.full(arcs.first_state[-1], -np.inf),
-        state_link=np.full(arcs.first_state[-1], kernels.NO_LINK, np.int32),
-        node_score=np.r_[0.0, np.full(graph.node_count - 1, -np.inf)],
-        node_link=np.full(graph.node_count, kernels.NO_LINK, np.int32),
-    )
-    is_skip = arcs.column == kernels.SKIP
-    links = np.empty((len(graph.arcs), 3), np.int32)
-    used = kernels.take_skips(arcs, tokens, links, 0, _sorted_out(corridor(slice(0, 0)), is_skip)[1], 0)
-    for block in evidence.blocks():
-        part = evidence.part(block)
-        scores, boundaries = _frame_scores(part, sounds), BOUNDARY_WEIGHT * part.boundaries()
-        for run, sounding, skips in _runs(block, corridor, is_skip):
-            room = (len(sounding) + len(skips)) * (run.stop - run.start)
-            if used + room > len(links):
-                used = kernels.collect(links, used, tokens.state_link, tokens.node_link)
-                # A collection reads every live link and state, so it must free at least as many to be worth it.
-                wanted = used + len(tokens.state_link) + _RUNS_BETWEEN_COLLECTIONS * room
-                if used + wanted > len(links):
-                    links = np.concatenate([links[:used], np.empty((2 * wanted, 3), np.int32)])
-            rows = slice(run.start - block.start, run.stop - block.start)
-            used = kernels.advance(
-                arcs, tokens, links, used, sounding, skips, scores[rows], boundaries[rows], run.start
-            )
-
-    end = graph.node_count - 1 if graph.end is None else graph.end
-    score = float(tokens.node_score[end])
-    roots = tokens.node_link[[end] if score > -np.inf else []]
-    path = links[: kernels.collect(links, used, roots, roots[:0])]
-    return [graph.arcs[arc] for arc in path[:, kernels.ARC]], path[:, kernels.END].astype(np.int64), score
 
 
 def _steps(taken: Sequence[Arc], ends: np.ndarray, evidence: Evidence) -> list[Step]:
