@@ -2,7 +2,7 @@
 
     PALATO_DATA=../shared/data uv run python benchmarks/accuracy.py [PART...]
 
-The parts are bundled, features, robustness, palate, epg, papers and hearing.
+The parts are bundled, nasals, features, robustness, palate, epg, papers and hearing.
 The bundled models never trained on what they are scored on here. The parts `epg`, `papers` and `hearing` train models
 of their own, on other speakers than they test.
 """
@@ -66,6 +66,25 @@ def bundled():
             show(f"{model}, {name} without the part that settings were chosen on", agreed(*zip(*fresh, strict=True)))
             flagged = [flag.split(":")[0] for _, result in pairs for flag in result.flags]
             print(f"  flags on {len(pairs)} recordings:", {flag: flagged.count(flag) for flag in set(flagged)})
+
+
+def nasals():
+    def is_vowel(recording, label, *, is_nasal):
+        phone = recording.alphabet.phone(label)
+        segments = phone.segments if phone else ()
+        return bool(segments) and all("vowel" in own and ("nasalised" in own) == is_nasal for own in segments)
+
+    recordings = [each for each in corpus("voxangeles") if each.entry.speaker not in TUNING_LANGUAGES]
+    for model in MODELS:
+        results = analyses(model, recordings)
+        for kind in ("nasal", "oral"):
+            found = [
+                result["nasal"][result.frames_in(start, end)].mean() > 0.5
+                for recording, result in zip(recordings, results, strict=True)
+                for start, end, label in recording.annotation.phones
+                if is_vowel(recording, label, is_nasal=kind == "nasal")
+            ]
+            print(f"{model}: {sum(found)} of {len(found)} {kind} vowels come out nasal ({np.mean(found):.1%})")
 
 
 def features():
@@ -182,5 +201,5 @@ def hearing():
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("bundled", "features", "robustness", "palate", "epg", "papers", "hearing"):
+    for part in sys.argv[1:] or ("bundled", "nasals", "features", "robustness", "palate", "epg", "papers", "hearing"):
         globals()[part]()

@@ -97,9 +97,9 @@ def named(result, start, end):
 def children():
     for name, hear in ways_to_hear():
         is_named, is_placed = [], defaultdict(list)
-        tokens = [
-            each for each in initial_consonants() if "live" not in name or {"k", "t"} & {p.label for p in each[2]}
-        ]
+        tokens = initial_consonants()
+        if "live" in name:
+            tokens = [each for each in tokens if {"k", "t"} & {phone.label for phone in each[2]}]
         results = threaded(hear, [samples for _, samples, _ in tokens])
         for (_, _, phones), result in zip(tokens, results, strict=True):
             for start, end, label, *_ in phones:

@@ -4,11 +4,15 @@ import itertools
 
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 from scipy.stats import spearmanr
 
 import palato
 from palato.corpus import augment
 from palato.corpus.loading import load_corpus
+from palato.formats.audio import open_audio
+from palato.frontends.learned import NETWORKS
+from palato.frontends.spectra import loudness
 from palato.model.loading import FOLDER
 from palato.training.examples import sound_of
 
@@ -25,8 +29,14 @@ def timit(data):
 
 
 def test_the_bundled_files_are_small():
-    assert (FOLDER / "light.safetensors").stat().st_size < 5e6
-    assert (FOLDER / "default.safetensors").stat().st_size < 15e6
+    def size(name):
+        network = palato.load_model(name).front_ends[0].network
+        return sum(
+            path.stat().st_size for path in (FOLDER / f"{name}.safetensors", NETWORKS / f"{network}.safetensors")
+        )
+
+    assert size("light") < 5e6
+    assert size("default") < 15e6
 
 
 @pytest.mark.parametrize("model", ["default", "light"])
@@ -35,7 +45,8 @@ def test_level_lead_in_and_a_click_hardly_matter(speech, model, repeats):
     plain = heard(samples := np.tile(speech, repeats), model)
     clicked = samples.copy()
     clicked[800:808] = 1
-    for changed, skipped in ((np.pad(samples, (3200, 0)), 20), (samples / 10, 0), (clicked, 0)):
+    after_room = np.r_[np.resize(samples[:800], 3200), samples]
+    for changed, skipped in ((np.pad(samples, (3200, 0)), 20), (after_room, 20), (samples / 10, 0), (clicked, 0)):
         flips = (heard(changed, model).log_odds[skipped:] > 0) != (plain.log_odds > 0)
         assert flips[plain.is_speech].mean() < 0.01
 
@@ -55,6 +66,40 @@ def test_silence_and_room_noise_are_not_speech_but_a_short_word_is(speech, model
     word = heard(speech[44_800:49_600], model)  # The start of "selfish".
     assert word.is_speech.mean() > 0.8
     assert word["strident"][3:14].min() > 0.5 < word["vocalic"][20:24].mean()
+
+
+@pytest.mark.parametrize("model", ["default", "light"])
+def test_hum_fans_tones_and_white_noise_are_not_speech(model):
+    time, white = np.arange(48_000) / 16_000, np.random.default_rng(1).normal(size=48_000)
+    sounds = {
+        "hum": sum(np.sin(2 * np.pi * 50 * k * time) / k for k in range(1, 12)),
+        "fan": lfilter([0.2], [1, -0.97], white) + np.sin(2 * np.pi * 140 * time),
+        "tone": np.sin(2 * np.pi * 440 * time),
+        "beeps": np.sin(2 * np.pi * 1000 * time) * (time % 1 < 0.3) + white / 1000,
+        "white": white,
+    }
+    shares = {name: heard(sound / 20, model).is_speech.mean() for name, sound in sounds.items()}
+    assert max(shares.values()) < 0.05, shares
+
+
+@pytest.mark.parametrize("model", ["default", "light"])
+@pytest.mark.parametrize(
+    ("name", "plus", "minus"),
+    [
+        ("buzzphonics/s.m4a", "strident anterior", "voiced"),
+        ("talon/shh.mp3", "strident", "anterior voiced"),
+        ("buzzphonics/z.m4a", "strident voiced", "sonorant"),
+        ("buzzphonics/m.m4a", "nasal voiced", "vocalic"),
+        ("buzzphonics/ee.m4a", "vocalic high", "back"),
+    ],
+)
+def test_a_held_sound_is_speech_with_its_features(data, model, name, plus, minus):
+    samples = open_audio(data / "drills" / name).samples()
+    result, levels = heard(samples, model), loudness(samples)
+    is_right = result.is_speech.copy()
+    for feature in (*plus.split(), *minus.split()):
+        is_right &= (result[feature] > 0.5) == (feature in plus.split())
+    assert is_right[levels > np.quantile(levels, 0.95) - 12].mean() > 0.8
 
 
 def test_flags(speech):
