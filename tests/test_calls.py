@@ -12,9 +12,10 @@ import pytest
 from conftest import LIGHT, write_labels, write_sound
 
 import palato
+from palato.cli import app
 
-# A paper's experiment needs corpora, and takes minutes.
-CALLS = [name for name in palato.__all__ if name.islower() and name != "reproduce"]
+# A paper's experiment needs corpora, `fetch` the network, and `serve` never ends.
+CALLS = [name for name in palato.__all__ if name.islower() and name not in ("reproduce", "fetch", "serve")]
 LABELS = [(2.78, 2.98, "s"), (2.98, 3.05, "ɛ")]
 
 
@@ -35,7 +36,7 @@ def test_every_way_of_giving_labels_has_the_commands_rows(cli, speech, no_pictur
     for name in ("phones", "tracks"):
         expected = pd.read_csv(f"out/{name}.csv").drop(columns=["file", "speaker"])
         for result in results:
-            table = getattr(result, name).to_pandas().drop(columns="speaker")
+            table = getattr(result, name).to_pandas().drop(columns=["file", "speaker"], errors="ignore")
             numbers = expected.select_dtypes("number").dropna(axis=1, how="all")
             assert list(table) == list(expected) and table["phone"].tolist() == expected["phone"].tolist()
             assert np.allclose(table[list(numbers)], numbers, equal_nan=True)
@@ -72,3 +73,38 @@ def test_a_head_of_a_new_kind_is_kept(speech):
     extra = replace(light.head("speech"), task="breath", targets=("breath",))
     result = palato.analyze(speech, 16_000, model=palato.Model((*light.heads, extra)))
     assert np.array_equal(result["breath"], result["speech"]) and "breath" in result.columns
+
+
+def test_every_command_has_a_call():
+    commands = [each.callback.__name__ for each in app.registered_commands]
+    assert {*commands, *(group.name for group in app.registered_groups)} <= set(palato.__all__)
+
+
+def test_serve_keeps_its_work_in_the_folder(tmp_path, monkeypatch):
+    served = []
+    monkeypatch.setattr("uvicorn.Server.run", lambda *_: served.append(True))
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    palato.serve(tmp_path / "clinic", model="light", port=0, browser=False)
+    assert served and any((tmp_path / "clinic").iterdir())
+
+
+def test_a_folders_tables_are_the_commands(cli, speech, no_pictures, caplog):
+    path = write_sound(Path("in/anna/a.wav"), speech)
+    palato.analyze(path, model="light", labels=True)
+    assert "no label file" in caplog.text
+    write_labels(path.with_suffix(".tsv"), LABELS)
+    Path("in/metadata.csv").write_text("file,age,word\na,seven,x\n", encoding="utf-8")
+    cli("analyze", "in", *LIGHT)
+    (result,), expected = palato.analyze("in", model="light"), pd.read_csv("out/phones.csv")
+    assert list(result.phones) == list(expected)
+    for name in ("file", "speaker", "age", "metadata_word"):
+        assert result.phones[name].tolist() == expected[name].tolist()
+    assert not palato.analyze("in", model="light", labels=False)[0].tiers.phones
+
+
+def test_run_draws_the_estimate_beside_a_measurement(corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr("palato.views.figures.write_figure", lambda path, *_: path.write_bytes(b"picture"))
+    palato.run("measure", corpus / "talker0/take0.epg", tmp_path, model="light")
+    assert (tmp_path / "take0.beside.png").exists()
+    with pytest.raises(palato.PalatoError, match="save the model"):
+        palato.run("analyze", palato.SAMPLE, tmp_path, model=palato.load_model("light"))

@@ -7,7 +7,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from palato.analysis.live import Stream
     from palato.analysis.result import Analysis
-    from palato.calls import align, analyze, assess, measure, run, transcribe
+    from palato.calls.fetching import fetch
+    from palato.calls.folders import run
+    from palato.calls.page import serve
+    from palato.calls.recordings import align, analyze, assess, measure, transcribe
     from palato.comparison import Comparison, compare
     from palato.errors import PalatoError
     from palato.evaluation import evaluate
@@ -34,12 +37,14 @@ __all__ = [
     "assess",
     "compare",
     "evaluate",
+    "fetch",
     "info",
     "load_model",
     "load_recipe",
     "measure",
     "reproduce",
     "run",
+    "serve",
     "train",
     "transcribe",
     "tune",
@@ -47,7 +52,10 @@ __all__ = [
 
 # Loaded on first use, so that `palato --help` and analysis do not wait for the training libraries.
 _HOMES = {
-    "calls": ("align", "analyze", "assess", "measure", "run", "transcribe"),
+    "calls.fetching": ("fetch",),
+    "calls.folders": ("run",),
+    "calls.page": ("serve",),
+    "calls.recordings": ("align", "analyze", "assess", "measure", "transcribe"),
     "analysis.live": ("Stream",),
     "analysis.result": ("Analysis",),
     "comparison": ("Comparison", "compare"),

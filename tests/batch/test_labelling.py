@@ -169,3 +169,26 @@ def test_speakers_on_their_own_channels_are_aligned_there(cli, speech):
     cli(*ALIGN)
     assert labels() == {"corrected"} and set(pd.read_csv("out/phones.csv")["channel"]) == {1, 2}
     assert "Ann in" in cli(*ALIGN, "-o", "one", "--channel", "1").err
+
+
+@pytest.mark.parametrize(("assessed", "analysed"), [("in", "in/anna/a.wav"), ("in", "in"), ("in/anna", "in")])
+def test_a_later_analyze_keeps_the_assessment(cli, speech, assessed, analysed):
+    write("anna/a", speech[44_000:58_400], "selfish")
+    cli("assess", assessed, *ALIGN[2:])
+    before = pd.read_csv("out/sounds.csv").drop(columns="file")
+    cli("analyze", analysed, *LIGHT, "--format", "textgrid")
+    assert pd.read_csv("out/sounds.csv").drop(columns="file").equals(before)
+    assert Path("out/sheets/anna.html").exists() and Path("out/anna/a.features.TextGrid").exists()
+    assert "leave out/sounds.csv" in cli(*ALIGN).err
+
+
+def test_a_correction_that_other_labels_outrank_is_named(cli, aligned):
+    correct(aligned)
+    Path("in/anna/a.tsv").write_text("2.8\t2.9\ts\n", encoding="utf-8")
+    assert "anna/a.TextGrid" in cli("analyze", "in", *LIGHT).err
+
+
+def test_a_copy_that_gets_no_phones_is_named(cli, speech):
+    for name in ("in/a.wav", "in/a.flac"):
+        write_sound(Path(name), speech[44_000:52_000])
+    assert "a.flac (beside a.wav)" in cli("transcribe", "in", *LIGHT).err

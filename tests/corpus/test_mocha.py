@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from palato import PalatoError
+from palato import PalatoError, fetch
 from palato.corpus.mocha import fetch_speaker
 
 
@@ -50,3 +50,13 @@ def test_a_missing_file_is_not_tried_again(server, tmp_path):
         fetch_speaker(url, "msak0", tmp_path, "terms")
     assert "resume" not in str(raised.value)
     assert len(requests) == 1
+
+
+def test_python_fetches_only_under_the_licence(server, tmp_path, monkeypatch):
+    monkeypatch.setattr("palato.corpus.mocha.read_licence", lambda _: "the terms")
+    url, requests = server
+    with pytest.raises(PalatoError, match="the terms"):
+        fetch("mocha", tmp_path, speakers="fsew0", url=url)
+    assert not requests
+    (folder,) = fetch("mocha", tmp_path, speakers="fsew0", url=url, accept_licence=True)
+    assert (folder / "a.wav").exists()

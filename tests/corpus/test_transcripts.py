@@ -81,3 +81,10 @@ def test_words_of_an_earlier_alignment_come_last(transcript, tmp_path):
     write_textgrid(tmp_path / "a.TextGrid", {"words": ["a", "pause", "sp", "oh"], "phones": ["ə"], "palato": ["x"]})
     assert transcript().utterances == (Utterance("a pause", 0, 2), Utterance("oh", 3, 4))
     assert transcript({"a.txt": "mended"}).text == "mended"
+
+
+@pytest.mark.parametrize(
+    "text", ["1, 2, 3, go!", "1. 2. 3. ready", "3, 4, five\n1, 2, three\nand so on\nand on\nagain"]
+)
+def test_counting_with_punctuation_is_no_label(transcript, text):
+    assert transcript({"a.txt": text}).text == text

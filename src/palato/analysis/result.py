@@ -3,12 +3,13 @@
 import functools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from palato.analysis.options import TableOptions
 from palato.analysis.parts import Part
+from palato.analysis.rows import Table
 from palato.analysis.stops import whole_stops
 from palato.analysis.tiers import Spoken, Tiers
 from palato.decoding import Evidence
@@ -19,9 +20,6 @@ from palato.palate.indices import INDICES, UNKNOWN_TO_TYPICAL, indices
 from palato.palate.layout import MEASURED, TYPICAL
 from palato.phones.features import applies
 from palato.timebase import first_frame_from, nearest_frame, smooth
-
-if TYPE_CHECKING:
-    from palato.analysis.table import Table
 
 # 95% of held-out speech lies under a distance of 1. Stretches are called unfamiliar well beyond that.
 UNFAMILIAR = 1.15
@@ -63,6 +61,7 @@ class Analysis:
         tiers: The words and phones, and where they came from.
         flags: What may be wrong with the recording, a line each.
         name: The path of the recording.
+        cells: Its `file`, `speaker` and metadata, which its tables hold, if it was read as part of a corpus.
         seconds: The length of the sound, if there is one.
         channel: The channel that was analysed, from 1; None for mono.
         is_mirrored: Whether the palate's sides were swapped.
@@ -93,6 +92,7 @@ class Analysis:
     tiers: Tiers = field(default_factory=Tiers)
     flags: Sequence[str] = ()
     name: str = ""
+    cells: Mapping[str, str] = field(default_factory=dict)
     seconds: float | None = None
     channel: int | None = None
     is_mirrored: bool = False
@@ -187,25 +187,24 @@ class Analysis:
         return list(map(Spoken, speech.phones, meanings))
 
     @functools.cached_property
-    def phones(self) -> "Table":
+    def phones(self) -> Table:
         """The rows that `phones.csv` would hold for this recording; none without phone labels."""
-        from palato.analysis.table import Table, phone_columns, phone_rows
+        from palato.analysis.table import phone_columns, phone_rows
 
-        return Table(phone_columns(self), list(phone_rows(self)))
+        return Table(phone_columns(self), list(phone_rows(self))).described(self.cells)
 
     @functools.cached_property
-    def tracks(self) -> "Table":
+    def tracks(self) -> Table:
         """The rows that `tracks.csv` would hold; none unless the analysis was asked for `tracks`."""
-        from palato.analysis.table import Table, track_columns, track_rows
+        from palato.analysis.table import track_columns, track_rows
 
-        return Table(track_columns(self), list(track_rows(self)))
+        return Table(track_columns(self), list(track_rows(self))).described(self.cells)
 
     @functools.cached_property
-    def sounds(self) -> "Table":
+    def sounds(self) -> Table:
         """The rows that `sounds.csv` would hold, after `palato.assess`."""
-        from palato.analysis.table import Table
-
-        return Table.of([row for each in self.by_channel for row in each.tiers.tables.get("sounds", ())])
+        rows = [row for each in self.by_channel for row in each.tiers.tables.get("sounds", ())]
+        return Table.of(rows).described(self.cells)
 
     @functools.cached_property
     def evidence(self) -> Evidence:

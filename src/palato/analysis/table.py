@@ -3,7 +3,6 @@
 import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from palato import acoustics
 from palato.analysis.result import Analysis
 from palato.analysis.stops import part_of
 from palato.analysis.summary import Summary, mean_of_defined, measures_of, summarise
-from palato.analysis.tiers import Row
 from palato.formats.labels import Interval, Speech
 from palato.formats.tables import Cell
 
@@ -19,50 +17,6 @@ _TOUCHING = 0.02  # Seconds of gap across which two labels still count as neighb
 _VALUE_DECIMALS, _TIME_DECIMALS = 4, 6
 _IDENTITY = ("speaker", "word", "previous", "phone", "next", "ipa", "start", "end")
 _PROVENANCE = ("part", "heard", "labels", "confidence", "channel", "model", "palate")
-
-
-@dataclass(frozen=True)
-class Table:
-    """A table whose columns are arrays: `table["phone"]` has shape (rows,). An empty number is NaN.
-
-    `len(table)` counts the rows, `dict(table)` gives the columns, and `records()` the rows.
-    """
-
-    columns: Sequence[str]
-    rows: Sequence[Sequence[Cell]]
-
-    @classmethod
-    def of(cls, records: Sequence[Row]) -> "Table":
-        columns = list(dict.fromkeys(column for record in records for column in record))
-        return cls(columns, [[record.get(column) for column in columns] for record in records])
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def __repr__(self) -> str:
-        return f"<palato table: {len(self)} rows, {len(self.columns)} columns>"
-
-    def keys(self) -> Sequence[str]:
-        return self.columns
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.columns)
-
-    def __getitem__(self, name: str) -> np.ndarray:
-        if name not in self.columns:
-            raise KeyError(name)
-        place = self.columns.index(name)
-        return np.array([np.nan if row[place] is None else row[place] for row in self.rows])
-
-    def records(self) -> list[dict[str, Cell]]:
-        """A dictionary for each row."""
-        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
-
-    def to_pandas(self) -> Any:
-        """The table as a DataFrame, where pandas is installed."""
-        import pandas
-
-        return pandas.DataFrame(dict(self))
 
 
 @dataclass(frozen=True)

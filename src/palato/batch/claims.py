@@ -1,15 +1,17 @@
 """Matching the recordings that a run finds with the results in its folder, which may have been renamed or deleted."""
 
+import functools
 import os
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
+from palato.batch import leaving
 from palato.batch.inputs import Input, Source, Survey
-from palato.batch.names import LABELS, for_each, present, stems_for
+from palato.batch.names import for_each, stems_for
 from palato.batch.report import Report
-from palato.corpus.listing import counted
 from palato.publishing.ledger import Claim, Ledger
 
 
@@ -26,13 +28,14 @@ class Matcher:
         ledger = self.ledger
         self._sources = [source for source in self.survey.sources if source.entry.path in self.contents]
         by_source = {claim.source: claim for claim in ledger.claims(self.kind)}
+        self._by_content = {claim.content: claim for claim in by_source.values()}
+        self._drive_of = functools.cache(_drive_of)
         self._kept: dict[Path, Claim] = {}
         self._newcomers: dict[str, list[Source]] = defaultdict(list)  # By their content.
         for source in self._sources:
             claim = by_source.get(ledger.relative(source.entry.path))
             if claim and claim.stem in stems_for(source.entry, self.kind, ledger):
-                content, home = self.contents[source.entry.path], ledger.relative(source.home.place)
-                self._kept[source.entry.path] = replace(claim, content=content, input=home)
+                self._kept[source.entry.path] = replace(claim, **self._whereabouts(source))
             else:
                 self._newcomers[self.contents[source.entry.path]].append(source)
         stems = {claim.stem for claim in self._kept.values()}
@@ -77,9 +80,11 @@ class Matcher:
     def _is_held(self, claim: Claim) -> bool:
         """Whether a recording is merely out of reach. Its results then stay, until the user deletes them."""
         has_frames = all(self.ledger.has(each.name(claim.stem)) for each in for_each(claim.channels, "frames"))
-        source, home = self.ledger.locate(claim.source), self.ledger.locate(claim.input)
-        is_behind_dead_link = not source.is_relative_to(home) and not source.parent.exists()
-        return has_frames and (claim.input in self._away or is_behind_dead_link) and not self._moved_to(claim)
+        source, home = Path(os.path.realpath(self.ledger.locate(claim.source))), self.ledger.locate(claim.input)
+        is_behind_dead_link = not source.is_relative_to(home) and not _may_exist(source.parent)
+        is_unplugged = bool(claim.drive) and not os.path.ismount(self.ledger.locate(claim.drive))
+        is_away = claim.input in self._away or is_behind_dead_link or is_unplugged
+        return has_frames and is_away and not self._moved_to(claim)
 
     def settle(self, report: Report) -> dict[Path, Claim]:
         """Give each recording a claim, by its path, and remove the results of those that have left."""
@@ -98,8 +103,10 @@ class Matcher:
         for source in self._sources:
             if source.entry.path not in claims:
                 claims[source.entry.path] = self._new_claim(source, left)
-        self._carry_corrections(earlier, claims)
-        self._retire(list(left.values()), report)
+        for old in earlier:
+            heirs = [claims[source.entry.path].stem for source in self._newcomers.get(old.content, ())]
+            leaving.carry_textgrid(ledger, old, heirs)
+        leaving.retire(ledger, list(left.values()), set(self.contents.values()), report)
         return claims
 
     def _new_claim(self, source: Source, left: dict[str, Claim]) -> Claim:
@@ -112,45 +119,25 @@ class Matcher:
         if rival:
             del left[rival.stem]
         if rival and rival.stem != stem:  # The same name in other letters, which only some systems take for one.
-            self._remove_results(rival)
+            leaving.remove_results(ledger, rival)
             rival = None
-        claim = replace(
-            rival or Claim(stem, self.kind, is_current=False),
-            source=ledger.relative(entry.path),
-            content=self.contents[entry.path],
-            input=ledger.relative(source.home.place),
-        )
+        claim = replace(rival or Claim(stem, self.kind, is_current=False), **self._whereabouts(source))
+        if not rival and (twin := self._by_content.get(claim.content)):
+            claim = replace(claim, channels=twin.channels)
+            leaving.adopt_results(ledger, claim)
         ledger.enter(claim)
         return claim
 
-    def _carry_corrections(self, earlier: Sequence[Claim], claims: Mapping[Path, Claim]) -> None:
-        """A corrected TextGrid follows its recording to a new name."""
-        for old in earlier:
-            name = LABELS.name(old.stem)
-            if not (self.ledger.has(name) and self.ledger.is_taken(name)):
-                continue
-            heirs = [claims[source.entry.path].stem for source in self._newcomers.get(old.content, ())]
-            if not heirs or old.stem in heirs:
-                continue
-            heir = LABELS.name(max(heirs, key=lambda stem: Path(stem).name == Path(old.stem).name))
-            if not self.ledger.is_taken(heir):
-                self.ledger.remove(heir)
-                self.ledger.move(name, heir)
-
-    def _remove_results(self, claim: Claim) -> list[str]:
-        """Gives the names of those that stay, as the user edited them."""
-        names = [result.name(claim.stem) for result in present(self.ledger, claim)]
-        return [name for name in names if not self.ledger.remove(name)]
-
-    def _retire(self, claims: Sequence[Claim], report: Report) -> None:
-        edited = []
-        for claim in claims:
-            edited += self._remove_results(claim)
-            self.ledger.release(claim)
-        if gone := [claim.stem for claim in claims if claim.is_current and claim.content not in self._newcomers]:
-            report.note(counted("Recordings that are gone, and whose results were removed", gone))
-        if edited:
-            report.note(counted("Files that you edited stay, though their recordings are gone", edited))
+    def _whereabouts(self, source: Source) -> dict[str, Any]:
+        """The fields of a claim that say which recording it is for, and where that is."""
+        path, home = source.entry.path, source.home.place
+        drive = self._drive_of(path.resolve().parent)
+        return {
+            "source": self.ledger.relative(path),
+            "content": self.contents[path],
+            "input": self.ledger.relative(home),
+            "drive": "" if home.is_relative_to(drive) else self.ledger.relative(drive),
+        }
 
 
 def cells_of(sources: Mapping[Path, Source], held: Sequence[Claim]) -> dict[Path, dict[str, str]]:
@@ -162,13 +149,16 @@ def cells_of(sources: Mapping[Path, Source], held: Sequence[Claim]) -> dict[Path
         lengths = range(len(entry.relative.parts), len(place.parts) + 1)
         file = next(name for length in lengths if (name := Path(*place.parts[-length:]).as_posix()) not in taken)
         taken.add(file)
-        cells[path] = {"file": file, "speaker": entry.speaker}
-        cells[path] |= {name: cell for name, cell in entry.metadata.items() if name not in cells[path]}
+        cells[path] = entry.cells | {"file": file}
     return cells
 
 
 def _below_input(claim: Claim) -> str:
     return Path(claim.source).name if claim.source == claim.input else claim.source.removeprefix(claim.input + "/")
+
+
+def _drive_of(folder: Path) -> Path:
+    return next((each for each in (folder, *folder.parents) if os.path.ismount(each)), Path(folder.anchor))
 
 
 def _may_exist(path: Path) -> bool:

@@ -1,13 +1,16 @@
 """What must hold for a whole output folder: one model, one set of columns, and no sound where none is wanted."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
 
 from palato.analysis.options import TableOptions
+from palato.batch.inputs import Input, Source
 from palato.batch.job import Settings
 from palato.batch.joint import table_stem
+from palato.batch.labelling import Labelling
 from palato.batch.names import ESTIMATED, MEASURED, for_each, rows_of
 from palato.batch.plan import SILENT
 from palato.batch.report import Report
@@ -54,6 +57,25 @@ def _difference(theirs: dict[str, Any], ours: dict[str, Any]) -> str:
 def _checksums(model: str) -> list[str]:
     """What is left of a model's name when its files are renamed."""
     return re.findall(r"@([0-9a-f]{8})(?=\+|$)", model)
+
+
+def report_own_tables(
+    ledger: Ledger,
+    sources: Mapping[Path, Source],
+    claims: Mapping[Path, Claim],
+    earlier: Sequence[Input],
+    asked: Labelling,
+    report: Report,
+) -> None:
+    """Name the recordings that stay in, or leave, a table of an earlier command's own, such as `sounds.csv`."""
+    commands = {name: each.labelling.command for each in earlier for name in each.labelling.tables}
+    for name in commands.keys() - set(asked.tables):
+        had = [path for path, claim in claims.items() if ledger.has(rows_of(name).name(claim.stem))]
+        table, command = ledger.folder / f"{name}.csv", commands[name]
+        if left := [path for path in had if name not in sources[path].rule.labelling.tables]:
+            report.note(counted(f"Recordings that leave {table} until you {command} them again", left))
+        elif kept := [path for path in had if sources[path].is_named]:
+            report.inform(counted(f"As {table} is there, these go on with `{command}` and its labels", kept))
 
 
 def remove_pages_with_sound(ledger: Ledger, report: Report) -> None:

@@ -2,12 +2,12 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from palato.batch.labelling import Labelling, labelling_of
+from palato.batch.labelling import Given, Labelling, labelling_of
 from palato.batch.report import Report
 from palato.corpus.discovery import Entry, Reading, find
 from palato.errors import PalatoError, describe, naming
@@ -56,8 +56,9 @@ def _place(path: Path) -> Path:
 
 
 def _is_empty(folder: Path) -> bool:
+    """But for hidden files, such as those that a file manager leaves."""
     with os.scandir(folder) as listing:
-        return not any(listing)
+        return all(each.name.startswith(".") for each in listing)
 
 
 @dataclass(frozen=True)
@@ -118,17 +119,34 @@ def _chosen(options: Reading | Labelling) -> dict[str, Any]:
     return {name: value for name, (value, default) in values.items() if value != default}
 
 
-def merge(earlier: Sequence[Input], named: Sequence[Input]) -> list[Input]:
-    """An input takes the place of those that it holds. A part of a wider one keeps the options that it does not set."""
-    by_place = {each.place: each for each in named}
+def merge(earlier: Sequence[Input], named: Sequence[Input], lasting: Collection[Input] = ()) -> list[Input]:
+    """An input takes the place of those that it holds. A part of a wider one keeps the options that it does not set.
+
+    The recordings of the `lasting` inputs keep their command under an `analyze` that names no labels.
+    """
+    by_place = {each.place: _continuing(each, earlier, lasting) for each in named}
+    plain = {each.place for each in named if _names_no_labels(each)}
     inputs: dict[Path, Input] = {}
-    for each in (*earlier, *named):
+    for each in (*earlier, *by_place.values()):
         latest = next(_holders(each.place, by_place), each)
         inputs.setdefault(latest.place, latest)
+        if each in lasting and latest.place in plain:
+            inputs.setdefault(each.place, each)
     for place in by_place.keys() & inputs.keys():
         if wider := list(_holders(place.parent, inputs)):
             inputs[place] = _inheriting(inputs[place], wider[-1])
     return list(inputs.values())
+
+
+def _names_no_labels(given: Input) -> bool:
+    return isinstance(given.labelling, Given) and not given.reading.labels
+
+
+def _continuing(given: Input, earlier: Sequence[Input], lasting: Collection[Input]) -> Input:
+    holders = list(_holders(given.place, {each.place: each for each in earlier})) if lasting else []
+    if holders and holders[-1] in lasting and _names_no_labels(given):
+        return _inheriting(replace(given, labelling=holders[-1].labelling), holders[-1])
+    return given
 
 
 def _holders(place: Path, inputs: Mapping[Path, Input]) -> Iterator[Input]:
@@ -156,7 +174,7 @@ def survey(inputs: Sequence[Input], named: Sequence[Input], main: str, report: R
         home = next(_holders(each.place, by_place))
         if not home.is_reachable:
             result.away.append(each)
-        elif each.place.exists():
+        elif each.place.is_symlink() or each.place.exists():
             # One search decides which of its recordings gets a label file, so those that may share one go together.
             shared = each.reading.labels or (home.place if home.is_folder else home.place.parent)
             searches[each.reading, each.labelling, shared].append(each)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from palato.analysis import Analysis, build, exports, stored, table
+from palato.analysis.rows import Table
 from palato.analysis.tiers import ByChannel, Labels
 from palato.batch.checking import CHECKS, check_rows
 from palato.batch.names import Result
@@ -189,7 +190,7 @@ def _lines(analysis: Analysis, name: str) -> Iterator[Sequence[Cell]]:
         yield from table.track_rows(analysis)
     else:
         added = [row for each in analysis.by_channel for row in each.tiers.tables.get(name, ())]
-        own = table.Table.of(check_rows(analysis) if name == CHECKS else added)
+        own = Table.of(check_rows(analysis) if name == CHECKS else added)
         yield own.columns
         yield from own.rows
 

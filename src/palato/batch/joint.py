@@ -1,11 +1,13 @@
 """The tables that join all recordings in an output folder. They are written together, from the same rows."""
 
 import functools
+import itertools
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from palato.analysis.rows import described_columns, described_rows
 from palato.analysis.tiers import Row
 from palato.batch.checking import CHECK_COLUMNS, CHECK_FIRST, CHECKS, advice, in_order_of_need
 from palato.batch.labelling import Labelling
@@ -34,25 +36,12 @@ class _Part:
     def _own_columns(self) -> list[str]:
         return [str(name) for name in next(self._lines())]
 
-    @functools.cached_property
-    def _front(self) -> dict[str, str]:
-        """The cells before each row. Metadata with the name of one of the table's own columns gets another."""
-        clashes = set(self._own_columns) - {"file", "speaker"}
-        return {f"metadata_{name}" if name in clashes else name: cell for name, cell in self.cells.items()}
-
     @property
     def columns(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys([*self._front, *self._own_columns]))
+        return described_columns(self._own_columns, self.cells)
 
     def rows(self) -> Iterator[Row]:
-        lines = self._lines()
-        next(lines)
-        for line in lines:
-            row: dict[str, Cell] = {**self._front, **dict(zip(self._own_columns, line, strict=True))}
-            for name, cell in self.cells.items():
-                if row[name] in ("", None) and name in self._front:
-                    row[name] = cell
-            yield row
+        return described_rows(self._own_columns, itertools.islice(self._lines(), 1, None), self.cells)
 
 
 def _columns(parts: Sequence[_Part]) -> list[str]:
@@ -157,7 +146,8 @@ class Joiner:
                 self.report.written.remove(self.ledger.folder / each.name)
         for name in obsolete:
             if self.ledger.remove(name):
-                self.report.note(f"{self.ledger.folder / name}: removed, as no recording has current rows for it")
+                cause = "it could not be renewed" if name in self._files else "no recording has current rows for it"
+                self.report.note(f"{self.ledger.folder / name}: removed, as {cause}")
             elif self.ledger.has(name):
                 self.report.fail(f"{self.ledger.folder / name}: is out of date, but was edited; move or delete it")
 

@@ -82,6 +82,8 @@ class Labelling:
                     found.labels[entry.path] = self._labels(entry, reading, kept.get(entry.path))
             except PalatoError as error:
                 found.failures[entry.path] = describe(error)
+        if copies := [f"{entry.path} (beside {entry.copy_of.name})" for entry in entries if entry.copy_of]:
+            found.notes.append(counted("Taken for copies, and given no phones; rename any that is not", copies))
         return found
 
     def _labels(self, entry: Entry, reading: Reading, kept: Annotation | None) -> AnyLabels:
@@ -126,6 +128,9 @@ class Given(Labelling):
             tiers = functools.partial(Tiers.given, alphabet=alphabets[entry.root])
             found.labels[entry.path] = ByChannel.of(annotation, tiers)
         found.notes += label_notes(annotated, alphabets)
+        outranked = [(kept[entry.path], own) for entry, own in annotated if entry.path in kept]
+        if unused := [ours.file for ours, own in outranked if ours != own and kept_tiers(ours).source == CORRECTED]:
+            found.notes.append(counted("Corrected TextGrids that are not used, as other labels come first", unused))
         if reading.labels and annotated and not any(annotation.file for _, annotation in annotated):
             found.notes.append(counted("Recordings that --labels has nothing for", [e.path for e, _ in annotated]))
         return found

@@ -59,10 +59,11 @@ def for_each(channels: Sequence[int], kind: str, detail: str = "") -> list[Resul
 
 def present(ledger: Ledger, claim: Claim) -> list[Result]:
     """The results that palato wrote for a claim and that are still there, edited or not."""
-    return [result for result in _possible(ledger, claim) if ledger.has(result.name(claim.stem))]
+    return [result for result in possible(ledger, claim) if ledger.has(result.name(claim.stem))]
 
 
-def _possible(ledger: Ledger, claim: Claim) -> Iterator[Result]:
+def possible(ledger: Ledger, claim: Claim) -> Iterator[Result]:
+    """All results that a claim may have."""
     yield LABELS
     yield from map(rows_of, ledger.recall("tables", ("phones", "tracks")))
     for kind in ("frames", "description", *EXPORTS):

@@ -49,6 +49,8 @@ def run_batch(
 ) -> Report:
     """`palato analyze`, or the command whose `labelling` is given, or with `is_measured`, `palato measure`."""
     labelling, reading, outputs = labelling or Given(), _with_paths(reading or Reading()), outputs or Outputs()
+    if is_measured and models and outputs.has_usual_pictures:  # The model has no other use there.
+        outputs = replace(outputs, figures=[*outputs.figures, "beside"])
     model = None
     if not is_measured or "beside" in outputs.figures:
         model = with_speech(load_model(list(models)))
@@ -93,11 +95,14 @@ class _Batch:
         ledger, kind, report = self.ledger, self.kind, self.report
         upgrade.take_over(ledger, kind)
         earlier = recall_inputs(ledger, kind)
-        found = survey(merge(earlier, named), named, "epg" if self.settings.is_measured else "audio", report)
+        lasting = [each for each in earlier if any(ledger.has(f"{name}.csv") for name in each.labelling.tables)]
+        main = "epg" if self.settings.is_measured else "audio"
+        found = survey(merge(earlier, named, lasting), named, main, report)
         self.sources = {source.entry.path: source for source in found.sources}
         matcher = Matcher(ledger, kind, found, self._contents())
         self._agree_with_the_rest(matcher.held)
         self.claims = matcher.settle(report)
+        consistency.report_own_tables(ledger, self.sources, self.claims, lasting, named[0].labelling, report)
         labelled = self._label()
         labellings = list(dict.fromkeys(type(each.labelling) for each in matcher.inputs))
         self._remember(matcher.inputs, labellings)

@@ -72,12 +72,13 @@ def mocha(
         bool, Option("--accept-licence", "--yes", "-y", help="Accept the licence without being asked.")
     ] = False,
     url: Annotated[
-        str, Option(metavar="ADDRESS", help="The folder that holds the archives.")
-    ] = "https://data.cstr.ed.ac.uk/mocha/",
+        str | None, Option(metavar="ADDRESS", help="The folder that holds the archives; by default Edinburgh's.")
+    ] = None,
 ) -> None:
     """MOCHA-TIMIT, for research, educational and individual use."""
     from palato.corpus import mocha as source
 
+    url = url or source.URL
     licence = source.read_licence(url)
     print(licence)
     exit_if([] if accept or typer.confirm("Do you accept this licence?") else ["declined"])
@@ -91,6 +92,6 @@ def weights(
     ] = None,
 ) -> None:
     """The speech encoder's weights, which `default` otherwise fetches on first use."""
-    from palato.frontends.weights import copy_to, weights_file
+    from palato.calls import fetching
 
-    show_written([copy_to(output) if output else weights_file()])
+    show_written(fetching.fetch("weights", output))

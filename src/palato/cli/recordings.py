@@ -78,10 +78,7 @@ def _batch(
         from palato.batch.run import run_batch
         from palato.corpus.discovery import Reading
 
-        drawn = list(figures or ())
-        if is_measured and model:
-            drawn.append("beside")
-        outputs = Outputs(formats or (), drawn, window, audio, TableOptions(log_odds, acoustics, join_stops, tracks))
+        table = TableOptions(log_odds, acoustics, join_stops, tracks)
         report = run_batch(
             inputs,
             output,
@@ -89,7 +86,7 @@ def _batch(
             is_measured=is_measured,
             models=model or (),
             reading=Reading(**reading),
-            outputs=outputs,
+            outputs=Outputs(formats or (), figures or (), window, audio, table),
             scheduler=scheduler,
         )
         _close(report)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from palato.analysis.table import Table
+from palato.analysis.rows import Table
 from palato.comparison import statistics
 from palato.comparison.statistics import CHANCE, Sample, Units
 from palato.comparison.tokens import ACOUSTIC_MEASURES, DURATION, Origin, Token

@@ -68,6 +68,12 @@ class Entry:
         return self.root / self.relative
 
     @property
+    def cells(self) -> dict[str, str]:
+        """What tables say of the recording."""
+        own = {"file": self.relative.as_posix(), "speaker": self.speaker}
+        return own | {name: cell for name, cell in self.metadata.items() if name not in own}
+
+    @property
     def stem(self) -> str:
         if self.relative.name.lower().endswith(".epg.csv"):
             return self.relative.name[: -len(".epg.csv")]

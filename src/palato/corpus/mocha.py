@@ -16,6 +16,7 @@ from typing import Any
 from palato import progress
 from palato.errors import PalatoError, naming
 
+URL = "https://data.cstr.ed.ac.uk/mocha/"
 SPEAKERS = ("fsew0", "msak0")
 _MOST_BYTES, _MOST_MEMBERS = 4 * 2**30, 20_000
 _ATTEMPTS = 3

@@ -45,6 +45,7 @@ class Claim:
 
     Attributes:
         input: The file or folder that the user named. Paths are as `Ledger.relative` gives them.
+        drive: Where the source's drive is mounted, if that is not the input's own.
         cells: What the joint tables say of the recording: its `file`, `speaker` and metadata.
         channels: The channels that have results of their own.
         made_with: The model and the table options of its rows.
@@ -56,6 +57,7 @@ class Claim:
     source: str = ""
     content: str = ""
     input: str = ""
+    drive: str = ""
     cells: Mapping[str, str] = field(default_factory=dict)
     channels: Sequence[int] = field(default_factory=list)
     made_with: Mapping[str, Any] = field(default_factory=dict)
@@ -70,6 +72,7 @@ class Ledger:
         self.drafts = self._real / HIDDEN / "drafts"
         self._claims: dict[str, Claim] = {}
         self._versions: dict[str, dict[str, str]] = {}  # For each name, each digest's fingerprint, the latest last.
+        self._by_digest: dict[str, str] = {}  # The same fingerprints, whatever the name.
         self._topics: dict[str, Any] = {}
         for line in (folder / JOURNAL).read_text(encoding="ascii", errors="replace").splitlines():
             with suppress(ValueError, LookupError, TypeError):  # A killed run may leave half a line.
@@ -85,7 +88,7 @@ class Ledger:
         else:
             versions = self._versions.setdefault(name_key(record["name"]), {})
             versions.pop(record["digest"], None)
-            versions[record["digest"]] = record["fingerprint"]
+            versions[record["digest"]] = self._by_digest[record["digest"]] = record["fingerprint"]
 
     def _note(self, **record: Any) -> None:
         assert self._journal is not None
@@ -139,6 +142,16 @@ class Ledger:
     def fingerprint(self, name: str) -> str | None:
         """What the file now at `name` was made from; None if it is absent or not as palato wrote it."""
         return self._versions[name_key(name)].get(digest(self.folder / name)) if self.has(name) else None
+
+    def fingerprint_of_copy(self, name: str) -> str | None:
+        """What a file was made from that palato wrote under another name than `name`, where it is now."""
+        if not self.is_taken(name) or not (self.folder / name).is_file():
+            return None
+        return self._by_digest.get(digest(self.folder / name))
+
+    def adopt(self, name: str, fingerprint: str) -> None:
+        """Count the file at `name` as written by palato."""
+        self._note(name=name, digest=digest(self.folder / name), fingerprint=fingerprint)
 
     def is_taken(self, name: str) -> bool:
         """Whether the file at `name` is the user's: their own, or one that they edited."""

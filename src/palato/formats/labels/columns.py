@@ -84,6 +84,7 @@ def _is_measurement(row: list[str]) -> bool:
 
 def _is_transcript(rows: list[list[str]]) -> bool:
     """Text in which some lines start with two numbers, as TIMIT's one line does and as counting does."""
+    rows = [[word.rstrip(".,") or word for word in row] for row in rows]  # As in "1, 2, 3, go".
     timed = [row for row in rows if len(row) > 1 and is_time(row[0]) and is_time(row[1])]
     if not timed:
         return not any(row[0].startswith("#") for row in rows)

@@ -1,0 +1,166 @@
+"""From what a Python caller passes, files or samples and one or many, to analyses."""
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any, TypeGuard
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from palato.analysis import Analysis, build
+from palato.analysis.options import TableOptions
+from palato.analysis.tiers import Tiers
+from palato.batch.job import measured_epg
+from palato.batch.labelling import Aligning, AnyLabels, Given, Labelled, Labelling
+from palato.corpus.annotation import Annotation, alphabets_of, read_annotation
+from palato.corpus.discovery import Entry, PathLike, Reading, find
+from palato.errors import PalatoError, describe, failure_of, naming
+from palato.formats.audio import Audio, from_samples, open_audio
+from palato.formats.labels import Clock, Interval, Speech
+from palato.model.loading import ModelSource, load_model, with_speech
+from palato.model.model import Model
+
+Source = PathLike | ArrayLike
+Models = ModelSource | Sequence[ModelSource]
+LabelSource = bool | PathLike | Iterable[tuple[float, float, str]] | None
+
+_log = logging.getLogger("palato")
+
+
+def taken(options: dict[str, Any], record: type[Any]) -> dict[str, Any]:
+    """Take out the options that are fields of a record."""
+    return {each.name: options.pop(each.name) for each in fields(record) if each.name in options}
+
+
+def is_path(value: object) -> TypeGuard[PathLike]:
+    return isinstance(value, str | os.PathLike)
+
+
+def optional_path(value: PathLike | None) -> Path | None:
+    return Path(value) if value else None
+
+
+def loose_entry(**values: Any) -> Entry:
+    """Stands for a recording that is in no corpus."""
+    return Entry(Path(), Path("samples"), "", **values)
+
+
+def for_each(
+    one: Callable[[Any, Any], Analysis | list[Analysis]], source: Any, extra: Any
+) -> Analysis | list[Analysis]:
+    """`one` on a single source, or on each of many with its own `extra` or the common one."""
+    is_listed = isinstance(source, list | tuple) and all(
+        is_path(each) or isinstance(each, np.ndarray) for each in source
+    )
+    if not (is_listed or isinstance(source, Iterator)):
+        return one(source, extra)
+    sources = list(source)
+    extras = extra if isinstance(extra, list | tuple) else [extra] * len(sources)
+    if len(extras) != len(sources):
+        raise PalatoError(f"there are {len(sources)} recordings, but labels or texts for {len(extras)}")
+    results: list[Analysis] = []
+    for found in map(one, sources, extras):
+        results += found if isinstance(found, list) else [found]
+    return results
+
+
+def given_tiers(labels: LabelSource, sound: Audio, reading: Reading) -> Tiers:
+    """The labels of a sound that is in no corpus: a file's, or intervals."""
+    if isinstance(labels, bool) or labels is None:
+        raise PalatoError("samples have no labels beside them; give a label file or intervals")
+    if is_path(labels):
+        entry = replace(loose_entry(label_files=(Path(labels),)), relative=Path(Path(labels).name))
+        annotation = read_annotation(entry, reading.tier, Clock(sound.rate, sound.stated_seconds))
+    else:
+        annotation = Annotation([Speech("", _intervals(labels), [])])
+    (alphabet,) = alphabets_of([(loose_entry(), annotation)], reading).values()
+    return Tiers.given(annotation, alphabet)
+
+
+def _intervals(rows: Any) -> list[Interval]:
+    try:
+        intervals = sorted(Interval(float(start), float(end), str(label).strip()) for start, end, label in rows)
+    except (TypeError, ValueError) as error:
+        raise PalatoError("labels must be a file, or intervals (start, end, label) in seconds") from error
+    for start, end, label in intervals:
+        if not -np.inf < start <= end < np.inf:
+            raise PalatoError(f"the label {label[:40]!r} runs from {start} to {end} s")
+    return intervals
+
+
+@dataclass(frozen=True)
+class Call:
+    """What all recordings of one call share. Without a model, they are measured EPG."""
+
+    model: Model | None
+    rate: float | None
+    reading: Reading
+    table: TableOptions
+
+    @classmethod
+    def of(cls, model: Models | None, rate: float | None, **options: Any) -> "Call":
+        table = TableOptions(**taken(options, TableOptions))
+        return cls(None if model is None else with_speech(load_model(model)), rate, Reading(**options), table)
+
+    def sound(self, source: Source) -> Audio:
+        if is_path(source):
+            return open_audio(Path(source), self.reading.channel)
+        if self.rate is None:
+            raise PalatoError("samples need their rate, as in rate=16000")
+        return from_samples(source, self.rate, self.reading.channel)
+
+    def build(self, sound: Audio, labels: AnyLabels | None) -> Analysis:
+        assert self.model is not None
+        self.model.prepare()
+        with naming(sound.name):
+            return build(sound, self.model, labels, mirror=self.reading.mirror, options=self.table)
+
+    def with_text(self, source: Source, text: str | None, aligning: Aligning) -> Analysis | list[Analysis]:
+        if text is None and is_path(source):
+            return self.found(Path(source), aligning)
+        if not isinstance(text, str):
+            raise PalatoError('give the words that were said as text, such as text="she sells"')
+        sound = self.sound(source)
+        with naming(sound.name):
+            return self.build(sound, aligning.labels(loose_entry(metadata={"text": text}), self.reading, None))
+
+    def found(
+        self, path: Path, labelling: Labelling | None, labels: PathLike | None = None
+    ) -> Analysis | list[Analysis]:
+        """A file with what lies beside it, or a folder's files, as a command would find them."""
+        reading = replace(self.reading, labels=labels)
+        found = find([path], reading, "audio" if self.model else "epg")
+        labelled = Labelled()
+        if labelling:
+            labelling.check(reading)
+            labelled = labelling.label_all(found.entries, reading, {})
+            for line in [*found.notes, *labelled.notes]:
+                _log.warning("%s", line)
+        if self.model:
+            self.model.prepare()
+        results, failures = [], [*found.failures, *labelled.failures.values()]
+        for entry in found.entries:
+            if entry.path not in labelled.failures:
+                try:
+                    with failure_of(entry.path):
+                        results.append(self._of_entry(entry, labelled.labels.get(entry.path)))
+                except PalatoError as error:
+                    failures.append(describe(error))
+        if not results:
+            raise PalatoError(failures[0])
+        for line in failures:
+            _log.error("%s", line)
+        if path.is_dir():
+            return results
+        if isinstance(labelling, Given) and not found.entries[0].label_files:
+            _log.warning("%s: no label file was found for it", path)
+        return results[0]
+
+    def _of_entry(self, entry: Entry, labels: AnyLabels | None) -> Analysis:
+        sound = open_audio(entry.audio, self.reading.channel) if entry.audio else None
+        source = self.model or measured_epg(entry, self.reading, sound)
+        analysis = build(sound, source, labels, mirror=self.reading.mirror, options=self.table)
+        return replace(analysis, name=str(entry.path), cells=entry.cells)
