@@ -12,8 +12,10 @@ from palato.decoding.evidence import Evidence
 from palato.decoding.searching import Step
 from palato.pronunciation import Word
 
-# Below this fit, a transcript is taken to belong to another recording.
-LEAST_FIT = 0.55
+# Below the least fit, a transcript is taken to belong to another recording. Right ones fit less well where the model
+# is unsure, which shows in what a phone by chance scores; the least fit slides between these two cases.
+SURE_CHANCE, LEAST_FIT_IF_SURE = -6.5, 0.56
+UNSURE_CHANCE, LEAST_FIT_IF_UNSURE = -5.5, 0.5
 # A few phones can fit badly by chance, so the least fit is lowered by this over the root of their number.
 BENEFIT_OF_DOUBT = 0.15
 # With a choice of words to leave out, even a wrong transcript fits the sound better by about this much.
@@ -23,27 +25,31 @@ _FAINTEST_CHANCE = -0.1
 
 
 class AlignedPhone(NamedTuple):
-    """Times are in seconds.
-
-    `confidence`, from 0 to 1, is how nearly this phone sounded as good as any other. `fit` is the same on a scale that
-    depends less on the model and the noise: 1 for the best phone, 0 for a phone by chance, and at least -1.
-    """
+    """Times are in seconds. `score` is the phone's mean over its frames, and `chance` that of a phone by chance."""
 
     start: float
     end: float
     label: str
-    confidence: float
-    fit: float
+    score: float
+    chance: float
+
+    @property
+    def confidence(self) -> float:
+        """From 0 to 1, how nearly this phone sounded as good as any other."""
+        return math.exp(self.score)
+
+    @property
+    def fit(self) -> float:
+        """The same on a scale that depends less on the model and the noise: 1 at best, 0 by chance, at least -1."""
+        return max(1 - self.score / min(self.chance, _FAINTEST_CHANCE), -1)
 
 
 def aligned_phones(steps: Sequence[Step], evidence: Evidence) -> list[AlignedPhone]:
     """The phones among a path's steps."""
     phones = [(step.start, step.end, step.phone) for step in steps if step.kind == "phone"]
     own, by_chance = mean_scores(evidence, phones)
-    fits = np.maximum(1 - own / np.minimum(by_chance, _FAINTEST_CHANCE), -1)
     return [
-        AlignedPhone(*phone, confidence, fit)
-        for phone, confidence, fit in zip(phones, np.exp(own).tolist(), fits.tolist(), strict=True)
+        AlignedPhone(*phone, *scores) for phone, *scores in zip(phones, own.tolist(), by_chance.tolist(), strict=True)
     ]
 
 
@@ -95,5 +101,10 @@ class Alignment:
         lengths, values = np.array([(phone.end - phone.start, phone.fit) for phone in phones]).T
         speech_seconds = lengths.sum() + sum(end - start for start, end in untranscribed)
         fit = float(max(values.sum() / written, values @ lengths / speech_seconds - CHOICE_GAIN, 0))
-        least_fit = LEAST_FIT - BENEFIT_OF_DOUBT / math.sqrt(written)
-        return cls(phones, said, spellings, untranscribed, fit, fit >= least_fit)
+        return cls(phones, said, spellings, untranscribed, fit, fit >= _least_fit(phones, written))
+
+
+def _least_fit(phones: Sequence[AlignedPhone], written: int) -> float:
+    chance = sum(phone.chance for phone in phones) / len(phones)
+    least = np.interp(chance, [SURE_CHANCE, UNSURE_CHANCE], [LEAST_FIT_IF_SURE, LEAST_FIT_IF_UNSURE])
+    return float(least) - BENEFIT_OF_DOUBT / math.sqrt(written)
