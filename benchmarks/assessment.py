@@ -55,7 +55,9 @@ def correlation(ours, theirs, speakers):
 
 
 class Bench:
-    def __init__(self, model, speakers):
+    def __init__(self, model, is_calibration=False):
+        self.is_calibration = is_calibration
+        speakers = speechocean.calibration_speakers() if is_calibration else held_out_speakers()
         self.source, self.model = model, palato.load_model(model)
         self.sentences = [sentence for sentence in speechocean.sentences() if sentence.speaker in speakers]
         self._analyses = {}
@@ -181,6 +183,7 @@ def made_up_visits(bench):
 
     The child's words are cut from sentences. Half have an adult's prompt if an adult said that word, a fifth are
     repeated, a third are followed by an adult's chat, and a third are listed with two errors' worth of other sounds.
+    A tenth of the list is not said at all.
     """
     clips, chat = defaultdict(dict), []
     for sentence in bench.sentences:
@@ -200,6 +203,8 @@ def made_up_visits(bench):
         for spelling in random.permutation(sorted(own))[:LIST_WORDS]:
             word, clip = own[spelling]
             words.append(_mispronounced(word, random) if random.random() < 1 / 3 else word)
+            if random.random() < 1 / 10:
+                continue
             if spelling in prompts and random.random() < 1 / 2:
                 pieces.append((spelling, prompts[spelling][1]))
             pieces += [(spelling, clip)] * (2 if random.random() < 1 / 5 else 1)
@@ -240,9 +245,13 @@ def count_sayings(sounds, truth):
 def lists(bench):
     counts = Counter()
     for samples, words, truth in made_up_visits(bench):
-        counts += count_sayings(assess_sounds(bench.listen(samples), words, LANGUAGE), truth)
+        sounds = assess_sounds(bench.listen(samples), words, LANGUAGE)
+        counts += count_sayings(sounds, truth)
+        for spelling in {word.spelling for word in words} - {spelling for spelling, _, _ in truth}:
+            counts.update(unsaid=1, doubted=all(sound.verdict == UNSURE for sound in sounds if sound.word == spelling))
     print("sayings found under their own word:", share(counts["found"], counts["sayings"]))
     print("sayings taken for two:", share(counts["split"], counts["sayings"]))
+    print("words not said that are wholly unsure:", share(counts["doubted"], counts["unsaid"]))
     print("stretches of chat taken for a saying:", share(counts["taken"], counts["chat"]))
 
 
@@ -250,7 +259,7 @@ def languages(bench):
     """VoxAngeles's words, taken as rightly said, under their own transcription and under a swapped one."""
     random, said, swapped = np.random.default_rng(0), Counter(), Counter()
     folders = [path for path in sorted((DATA / "voxangeles").iterdir()) if path.is_dir()]
-    for folder in (folder for folder in folders if folder.name not in TUNING_LANGUAGES):
+    for folder in (folder for folder in folders if (folder.name in TUNING_LANGUAGES) == bench.is_calibration):
         for path in sorted(folder.glob("*.flac"))[:20]:
             phones = speech_phones(path.with_suffix(".TextGrid"))
             if not phones or not all(map(traits_of, phones)):
@@ -308,9 +317,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", default=PARTS)
     parser.add_argument("--model", default="default")
-    parser.add_argument("--calibration", action="store_true", help="use the speakers on which thresholds are set")
+    parser.add_argument("--calibration", action="store_true", help="use the speakers and languages for tuning")
     arguments = parser.parse_args()
-    bench = Bench(arguments.model, speechocean.calibration_speakers() if arguments.calibration else held_out_speakers())
+    bench = Bench(arguments.model, arguments.calibration)
     for name in arguments.parts:
         print(f"== {name}")
         PARTS[name](bench)

@@ -38,12 +38,14 @@ REAL, SWAPPED, DELETED, INTACT = range(4)
 STRIDE = {DEFAULT: 1, LIGHT: 3, FEATURES: 3}
 FOLDS = 4
 HIDDEN_UNITS, EPOCHS, BATCH, LEARNING_RATE, WEIGHT_DECAY = 32, 20, 512, 0.01, 0.05
-CHILD_WEIGHT, CALIBRATION_WEIGHT, REAL_ERROR_WEIGHT = 2.0, 2.0, 2.0
+REAL_ERROR_WEIGHT = 2.0
 # Made-up examples count for less in the score, which is to follow the experts, than in the verdict.
-MADE_UP_IN_SCORE, MADE_UP_IN_VERDICT = 0.1, 0.5
+MADE_UP_IN_SCORE, MADE_UP_IN_VERDICT = 0.03, 0.5
 # The thresholds aim at these shares: of right consonants that are called wrong and that are not passed, and of
 # made-up errors that are passed.
 FALSE_ALARMS, DOUBTED, MISSED = 0.015, 0.09, 0.05
+# Children are few among these speakers, and are whom the thresholds are for.
+CHILD_WEIGHT = 3.0
 # A contrast is weak if one of its sounds, said rightly, is heard as the other this often, in this many cases or more.
 WEAK_SHARE, WEAK_CASES = 0.08, 5
 
@@ -155,11 +157,9 @@ def collect(kind, sources):
 def _weights(examples):
     """Each example's weight in the loss of the score, and in that of the verdict."""
     is_real, is_wrong = examples.origin == REAL, examples.mark < WRONG_BELOW
-    base = np.where(examples.is_child, CHILD_WEIGHT, 1.0)
-    base *= np.where(np.isin(examples.speaker, calibration_speakers()), CALIBRATION_WEIGHT, 1.0)
     in_verdict = np.where(is_real, np.where(is_wrong, REAL_ERROR_WEIGHT, 1.0), MADE_UP_IN_VERDICT)
     in_verdict[~is_wrong & (examples.mark < RIGHT_MARK)] = 0
-    return base * np.where(is_real, 1.0, MADE_UP_IN_SCORE), base * in_verdict
+    return np.where(is_real, 1.0, MADE_UP_IN_SCORE), in_verdict
 
 
 def fit_network(examples, chosen):

@@ -85,8 +85,8 @@ def test_a_score_does_not_depend_on_the_other_words(judged):
 
 def test_a_contrast_that_is_not_heard_well_is_never_wrong():
     scorer = replace(load_scorer(FEATURES), weak_contrasts=frozenset({("θ", "f")}))
-    pairs = [("θ", "f"), ("tʰ", "t"), ("θ", "t")]
-    assert [verdict_of(*pair, True, -20, scorer)[0] for pair in pairs] == ["unsure", "unsure", "wrong"]
+    pairs = [("θ", "f"), ("tʰ", "t"), ("ʘ", "p"), ("θ", "t")]
+    assert [verdict_of(*pair, True, -20, scorer)[0] for pair in pairs] == ["unsure", "unsure", "unsure", "wrong"]
 
 
 def test_a_list_past_the_limit_is_refused(judged):
@@ -99,3 +99,7 @@ def test_a_poor_recording_is_unsure_throughout(speech, kind):
     samples = {"clipped": np.clip(40 * speech, -1, 1), "silent": 0 * speech, "tiny": speech[:200]}[kind]
     sounds = assess_sounds(palato.analyze(samples, 16_000, model="light"), Lexicon("en").words("rather selfish"), "en")
     assert {sound.verdict for sound in sounds} == {"unsure"}
+
+
+def test_chat_where_a_word_was_expected_is_not_marked_wrong(judged):
+    assert {sound.verdict for sound in judged("cheese", "_ ɡ ʊ d _")} == {"unsure"}

@@ -15,6 +15,7 @@ INNER_PAUSE_COST = 12.0
 # A stop cannot be said on its own without some vowel after it: "kuh" is k.
 _RELEASES = ("ə", "ʌ", "ʊ")
 _RELEASE = "release"
+_LEAST_SPEECH_SECONDS = 0.03
 
 
 @dataclass(frozen=True)
@@ -32,14 +33,14 @@ class Hearing:
 
 
 def hear(evidence: Evidence, phones: Pronunciation, language: str | None) -> Hearing | None:
-    """`evidence` is the saying's own frames. None if they are too few to hold any sound."""
+    """`evidence` is the saying's own frames. None if they hold next to no speech."""
     free, added = [], []
     for step in search(_graph(phones, language, has_errors=True), evidence).steps:
         if isinstance(step.tag, int):
             free.append(step)
         elif step.kind == "phone" and step.tag != _RELEASE:
             added.append((len(free), step))
-    if not any(step.kind == "phone" for step in free):
+    if sum(int((evidence.speech[step.frames] > 0).sum()) for step in free) * evidence.step < _LEAST_SPEECH_SECONDS:
         return None
     steps = search(_graph(phones, language, has_errors=False), evidence).steps
     forced = [step for step in steps if isinstance(step.tag, int)]

@@ -1,5 +1,6 @@
 """From a recording's analysis and the words that were asked for to a row for each sound."""
 
+import functools
 import math
 from collections import Counter
 from collections.abc import Sequence
@@ -15,7 +16,7 @@ from palato.assessment.sayings import find_sayings
 from palato.assessment.scorer import DEFAULT, FEATURES, LIGHT, Scorer, load_scorer
 from palato.decoding import Evidence, Step
 from palato.errors import PalatoError
-from palato.pronunciation import Pronunciation, Word
+from palato.pronunciation import Pronunciation, Word, broad_inventory
 
 if TYPE_CHECKING:
     from palato.analysis.result import Analysis
@@ -23,6 +24,9 @@ if TYPE_CHECKING:
 # The search takes time in proportion to the words times the seconds.
 MOST_WORDS = 1000
 WEAK_EVIDENCE, WEAK_CONTRAST, POOR_RECORDING = "weak evidence", "contrast not heard well", "poor recording"
+UNLIKE_THE_WORD = "may be another word"
+_MANY_ERRORS, _MOST_OF_A_WORD = 3, 0.75
+_SCRAP_SECONDS = 0.15
 _POOR_FLAGS = ("very noisy", "clipped", "unfamiliar", "no speech")
 # Marks of a sound that no model here hears well enough to call it wrong by them alone.
 _FINE_TRAITS = frozenset({
@@ -45,7 +49,7 @@ def assess_sounds(
         evidence = evidence.part(evidence.frames_in(*window))
     sounds = judge_words(evidence, words, language, scorer_for(analysis))
     if any(flag.startswith(_POOR_FLAGS) for flag in analysis.flags):
-        return [replace(sound, verdict=UNSURE, note=POOR_RECORDING) if sound.is_found else sound for sound in sounds]
+        return [_doubted(sound, POOR_RECORDING) for sound in sounds]
     return sounds
 
 
@@ -129,7 +133,19 @@ def _judged(blanks: Sequence[Sound], hearing: Hearing, scorer: Scorer) -> list[S
         rows.append(_timed(row, step))
     for before, step in reversed(hearing.added):
         rows.insert(before, _added_row(blanks[0], step, before, len(blanks)))
-    return rows
+    return [_doubted(row, UNLIKE_THE_WORD) for row in rows] if _is_unlike_the_word(hearing) else rows
+
+
+def _is_unlike_the_word(hearing: Hearing) -> bool:
+    """Whether so little was as it should be that this may be chat, which stood where the word was expected."""
+    errors = sum(map(is_error, hearing.slots, hearing.free))
+    if errors > 1 and hearing.free[-1].end - hearing.free[0].start < _SCRAP_SECONDS:
+        return True
+    return errors >= _MANY_ERRORS and errors > _MOST_OF_A_WORD * len(hearing.slots)
+
+
+def _doubted(sound: Sound, reason: str) -> Sound:
+    return replace(sound, verdict=UNSURE, note=reason) if sound.is_found else sound
 
 
 def verdict_of(target: str, suspect: str, is_suspect_heard: bool, log_odds: float, scorer: Scorer) -> tuple[str, str]:
@@ -139,9 +155,15 @@ def verdict_of(target: str, suspect: str, is_suspect_heard: bool, log_odds: floa
     if log_odds >= scorer.wrong_below or not is_suspect_heard:
         return UNSURE, WEAK_EVIDENCE
     is_fine = bool(suspect) and traits_of(target) ^ traits_of(suspect) <= _FINE_TRAITS
-    if is_fine or (target, suspect) in scorer.weak_contrasts:
+    if is_fine or _is_rare(target) or (target, suspect) in scorer.weak_contrasts:
         return UNSURE, WEAK_CONTRAST
     return WRONG, ""
+
+
+@functools.cache
+def _is_rare(phone: str) -> bool:
+    """Whether a phone is outside the broad inventory, so that the models have heard little or none of it."""
+    return traits_of(phone) - {"long"} not in {traits_of(common) - {"long"} for common in broad_inventory()}
 
 
 def _timed(row: Sound, step: Step) -> Sound:

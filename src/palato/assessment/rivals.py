@@ -17,11 +17,11 @@ _LIQUIDS = frozenset({"approximant", "trill"})
 _VOCALISED = ("ʊ", "ə")
 
 # In the decoder's units. A substitute costs more for each trait in which it differs from the target.
-ACCEPTED_COST = 3.0
-SUBSTITUTION_COST = 3.0
+ACCEPTED_COST = 1.5
+SUBSTITUTION_COST = 1.0
 TRAIT_COST = 0.75
-DELETION_COST = 6.0
-VOWEL_DELETION_COST = 14.0
+DELETION_COST = 4.0
+VOWEL_DELETION_COST = 12.0
 
 
 class Slot(NamedTuple):

@@ -1,8 +1,8 @@
 """Finding each saying of each word in a recording that may also hold prompts, repeats and chat.
 
-The words are expected in the order of their list, each as often as it comes, with pauses and any other speech between.
-Leaving that order is paid for once a jump. Each phone may be one of its nearest rivals or be left out, so that a word
-that is said badly is still found.
+The words are expected in the order of their list, each as often as it comes, with pauses and chat between, which is
+any phones of the language. Leaving that order is paid for once a jump. Each phone may be one of its nearest rivals or
+be left out, so that a word that is said badly is still found.
 """
 
 import itertools
@@ -19,12 +19,13 @@ from palato.pronunciation import Pronunciation, Word
 # In the decoder's units.
 PAUSE_COST = 2.0
 VARIANT_COST = 1.0
-CHAT_COST = 5.0
-CHAT_PHONE_COST = 8.0
+CHAT_COST = 12.0
+CHAT_PHONE_COST = 6.0
+# Added to each error's own cost, so that a word with no sound right fits worse than chat.
 ERROR_COST = 4.0
 REPEAT_COST = 8.0
-UNPAUSED_REPEAT_COST = 30.0
-JUMP_COST = 40.0
+UNPAUSED_REPEAT_COST = 60.0
+JUMP_COST = 50.0
 OUT_OF_TURN_COST = 15.0
 # Rivals of each phone that this first search tries, by the length of the list; each saying is then heard with all.
 _RIVALS_IN_A_SHORT_LIST, _RIVALS_IN_A_LONG_LIST, _SHORT_LIST = 24, 10, 20
