@@ -6,10 +6,13 @@ another sound is heard.
 """
 
 import functools
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from palato.decoding import Evidence
+from palato.decoding.evidence import BLOCK_FRAMES, Evidence
 from palato.palate.typical import typical_pattern
 from palato.phones import ipa
 from palato.phones.alphabets import Phone
@@ -27,18 +30,47 @@ def _candidates() -> tuple[list[str], np.ndarray]:
     return list(steady), np.log(list(steady.values()))
 
 
-def heard_phone(evidence: Evidence, frames: slice, labelled: Phone | None) -> str:
-    """The IPA phone that is heard in the middle half of these frames, of which there must be one or more."""
-    first, stop, _ = frames.indices(len(evidence))
-    quarter = (stop - first) // 4
-    phones, leads = _candidates()
-    if labelled:
-        phones, leads = [*phones, *labelled.pieces], np.r_[leads, np.full(len(labelled.pieces), LABEL_MARGIN)]
-    scores = evidence.part(slice(first + quarter, stop - quarter)).log_posteriors(phones).mean(axis=0)
-    return phones[int(np.argmax(scores + leads))]
+class Stretch(NamedTuple):
+    """One frame or more, and the phone that their label names, if that is known."""
+
+    frames: slice
+    labelled: Phone | None
+
+    @property
+    def middle_half(self) -> slice:
+        quarter = (self.frames.stop - self.frames.start) // 4
+        return slice(self.frames.start + quarter, self.frames.stop - quarter)
+
+    @property
+    def pieces(self) -> Sequence[str]:
+        return self.labelled.pieces if self.labelled else ()
+
+
+def heard_phones(evidence: Evidence, stretches: Iterable[Stretch]) -> Iterator[str]:
+    """The IPA phone that is heard in the middle half of each stretch. Neighbours are scored together, for speed."""
+    for _, neighbours in itertools.groupby(stretches, lambda stretch: stretch.frames.start // BLOCK_FRAMES):
+        yield from _heard_together(evidence, list(neighbours))
+
+
+def _heard_together(evidence: Evidence, stretches: Sequence[Stretch]) -> Iterator[str]:
+    common, leads = _candidates()
+    labelled = list(dict.fromkeys(piece for stretch in stretches for piece in stretch.pieces))
+    phones = [*common, *labelled]
+    middles = [stretch.middle_half for stretch in stretches]
+    first, stop = min(middle.start for middle in middles), max(middle.stop for middle in middles)
+    scores = evidence.part(slice(first, stop)).phone_scores(phones)
+    for stretch, middle in zip(stretches, middles, strict=True):
+        own_leads = [LABEL_MARGIN if piece in stretch.pieces else -np.inf for piece in labelled]
+        means = scores[middle.start - first : middle.stop - first].mean(axis=0)
+        yield phones[np.argmax(means + np.concatenate([leads, own_leads]))]
+
+
+@functools.lru_cache(maxsize=4096)
+def _patterns(phone: str) -> np.ndarray:
+    return np.array([typical_pattern(segment) for segment in ipa.parse(phone) or ()])
 
 
 def heard_contacts(phone: str, count: int) -> np.ndarray:
     """Boolean (count, 62): an IPA phone's typical pattern in each frame. A diphthong has two in turn."""
-    patterns = np.array([typical_pattern(segment) for segment in ipa.parse(phone) or ()])
+    patterns = _patterns(phone)
     return patterns[np.arange(count) * len(patterns) // max(count, 1)]

@@ -1,11 +1,13 @@
 """One phone's frames summed up: their mean, the mean of their middle half, and the frame at any time inside."""
 
+import functools
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from palato.analysis.heard import heard_contacts, heard_phone
+from palato.analysis.heard import Stretch, heard_contacts, heard_phones
 from palato.analysis.result import LOG_ODDS, Analysis
 from palato.formats.labels import Interval
 from palato.model.head import probability
@@ -78,7 +80,7 @@ class Summary:
             return np.full((len(times), self.values.shape[1]), np.nan)
         return self.values[nearest_frame(self.analysis.times[self.frames], times)]
 
-    @property
+    @functools.cached_property
     def _middle(self) -> slice:
         """The middle half, counted from the phone's first frame."""
         start, end, _ = self.interval
@@ -107,14 +109,24 @@ def summarise(analysis: Analysis, interval: Interval, phone: Phone | None, *, lo
     return Summary(analysis, interval, frames, values, contacts, is_measurable, heard)
 
 
+def all_heard(analysis: Analysis, phones: Iterable[tuple[Interval, Phone | None]]) -> dict[tuple[float, float], str]:
+    """By start and end, the phone whose pattern stands for a typical palate's frames there; none for other palates."""
+    if analysis.palate != TYPICAL or not analysis.features:
+        return {}
+    stretches = {}
+    for (start, end, _), phone in phones:
+        frames = analysis.frames_in(start, end)
+        if frames.stop > frames.start:
+            stretches[start, end] = Stretch(frames, phone)
+    return dict(zip(stretches, heard_phones(analysis.evidence, stretches.values()), strict=True))
+
+
 def heard_in(analysis: Analysis, interval: Interval, phone: Phone | None) -> str:
-    """The phone whose pattern stands for a typical palate's frames in this stretch; empty for other palates."""
-    if (known := analysis.tiers.heard.get((interval.start, interval.end))) is not None:
-        return known
-    frames = analysis.frames_in(interval.start, interval.end)
-    if analysis.palate != TYPICAL or not analysis.features or frames.start == frames.stop:
-        return ""
-    return heard_phone(analysis.evidence, frames, phone)
+    """The same for one stretch, or empty. An analysis already holds it for its own phones."""
+    span = interval.start, interval.end
+    if span in analysis.tiers.heard:
+        return analysis.tiers.heard[span]
+    return all_heard(analysis, [(interval, phone)]).get(span, "")
 
 
 def _applying(analysis: Analysis, odds: np.ndarray, phone: Phone | None) -> np.ndarray:
@@ -123,13 +135,23 @@ def _applying(analysis: Analysis, odds: np.ndarray, phone: Phone | None) -> np.n
     if not (phone and phone.segments):
         heard = dict(zip(names, mean_of_defined(probability(odds)), strict=True))
         return np.array([applies(name, heard, analysis.conditions) for name in names], bool)
-    values = {name: np.array(value) for name, value in phone.features.items()}
-    mapped = alphabet.phone_map.own_features if alphabet else ()
+    mapped = tuple(alphabet.phone_map.own_features) if alphabet else ()
+    return _applying_by_label(names, tuple(phone.features.items()), mapped, tuple(analysis.conditions.items()))
+
+
+@functools.lru_cache(maxsize=4096)
+def _applying_by_label(
+    names: tuple[str, ...],
+    features: tuple[tuple[str, float], ...],
+    mapped: tuple[str, ...],
+    conditions: tuple[tuple[str, str], ...],
+) -> np.ndarray:
+    values = {name: np.array(value) for name, value in features}
 
     def holds(name: str) -> bool:
-        if not math.isnan(phone.features.get(name, math.nan)):
+        if not math.isnan(values.get(name, math.nan)):
             return True
         # A phone map says where its own features apply by giving them a value.
-        return name not in mapped and bool(applies(name, values, analysis.conditions))
+        return name not in mapped and bool(applies(name, values, dict(conditions)))
 
     return np.array([holds(name) for name in names], bool)
