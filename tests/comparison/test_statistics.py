@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 from scipy import stats
+from sklearn.linear_model import LogisticRegression
 
-from palato.comparison.statistics import Sample, effect_size, interval, separability, units_of
+from palato.comparison.statistics import Sample, effect_size, interval, logistic_regression, separability, units_of
 
 
 def speakers(rng, count, first=0, shift=0.0):
@@ -68,3 +69,22 @@ def test_the_units_are_speakers_then_recordings_then_tokens():
     assert units_of(["anna", "anna"], ["1", "2"], "A").kind == "recordings"
     a, b = (units_of(["anna", "anna"], ["1", "1"], side) for side in "AB")
     assert (a.kind, len({*a.names, *b.names})) == ("tokens", 4)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_logistic_regression_is_scikit_learns(seed):
+    rng = np.random.default_rng(seed)
+    tokens, measures = rng.integers(8, 300), rng.integers(1, 40)
+    is_b = np.arange(tokens) < rng.integers(1, tokens)
+    values = rng.standard_t(2, (tokens, measures)) + np.outer(is_b, rng.choice([0, 1, 30]) * rng.normal(size=measures))
+    reference = LogisticRegression(class_weight="balanced", solver="newton-cg", tol=1e-10).fit(values, is_b)
+    weights, intercept = logistic_regression(values, is_b)
+    assert [*weights, intercept] == pytest.approx([*reference.coef_[0], *reference.intercept_], abs=1e-3)
+
+
+def test_a_measure_that_is_constant_or_missing_adds_nothing():
+    rng, units = np.random.default_rng(0), np.arange(30)
+    a, b = rng.normal(size=30), rng.normal(1, size=30)
+    idle = np.tile([0.1, np.nan], (30, 1))
+    alone = separability(Sample(a, units), Sample(b, units))
+    assert separability(Sample(np.c_[a, idle], units), Sample(np.c_[b, idle], units)) == alone > 0.6

@@ -11,10 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from palato.model.head import probability
+
 FEWEST_TOKENS = 5
 CHANCE = 0.5
 _CONFIDENCE = 0.95
 _FOLDS = 5
+_MOST_NEWTON_STEPS, _SMALLEST_GAIN = 100, 1e-9
 
 
 @dataclass(frozen=True)
@@ -100,16 +103,51 @@ def separability(a: Sample, b: Sample) -> float:
 
     It is the mean of the two sides' shares, so that chance is 0.5 however unequal they are.
     """
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.model_selection import PredefinedSplit, cross_val_predict
-    from sklearn.preprocessing import StandardScaler
-
     is_b = np.repeat([False, True], [len(a.values), len(b.values)])
-    values = np.concatenate([a.values, b.values]).reshape(len(is_b), -1)
-    values = np.nan_to_num(StandardScaler().fit_transform(values))  # A missing value counts as the mean.
-    classifier = LogisticRegression(class_weight="balanced", max_iter=1000)
-    called_b = cross_val_predict(classifier, values, is_b, cv=PredefinedSplit(_folds(a.units, b.units)))
+    values = _standardised(np.concatenate([a.values, b.values]).reshape(len(is_b), -1))
+    folds, called_b = _folds(a.units, b.units), np.empty_like(is_b)
+    for fold in np.unique(folds):
+        is_held = folds == fold
+        weights, intercept = logistic_regression(values[~is_held], is_b[~is_held])
+        called_b[is_held] = values[is_held] @ weights + intercept > 0
     return float(called_b[is_b].mean() + (~called_b[~is_b]).mean()) / 2
+
+
+def _standardised(values: np.ndarray) -> np.ndarray:
+    """Each measure in standard deviations from its mean. A missing value counts as the mean."""
+    defined = np.ma.masked_invalid(values.astype(np.float64))
+    spread = np.ma.masked_where(defined.ptp(axis=0) == 0, defined.std(axis=0))
+    return np.ma.filled((defined - defined.mean(axis=0)) / spread, 0)
+
+
+def logistic_regression(values: np.ndarray, is_b: np.ndarray) -> tuple[np.ndarray, float]:
+    """The weights and intercept that minimise the log loss, with both sides counting alike, plus |weights|² / 2.
+
+    This is scikit-learn's `LogisticRegression(class_weight="balanced")`, whose import takes longer than the rest of
+    a small comparison. It is solved by Newton's method.
+    """
+    inputs = np.column_stack([values, np.ones(len(values))])
+    importance = np.where(is_b, 0.5 / is_b.mean(), 0.5 / (1 - is_b.mean()))
+    penalty = np.diag([1.0] * values.shape[1] + [0.0])
+
+    def cost(weights: np.ndarray) -> float:
+        log_odds = inputs @ weights
+        return float(
+            importance @ np.logaddexp(0, np.where(is_b, -log_odds, log_odds)) + weights @ penalty @ weights / 2
+        )
+
+    weights = np.zeros(inputs.shape[1])
+    for _ in range(_MOST_NEWTON_STEPS):
+        chances = probability(inputs @ weights)
+        gradient = inputs.T @ (importance * (chances - is_b)) + penalty @ weights
+        curvature = inputs.T * (importance * chances * (1 - chances)) @ inputs + penalty
+        step = np.linalg.solve(curvature, gradient)
+        if gradient @ step < _SMALLEST_GAIN:
+            break
+        while cost(weights - step) > cost(weights):
+            step /= 2
+        weights -= step
+    return weights[:-1], float(weights[-1])
 
 
 def _folds(a_units: np.ndarray, b_units: np.ndarray) -> np.ndarray:
