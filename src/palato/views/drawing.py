@@ -12,9 +12,11 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from PIL import Image
 
 from palato.palate.layout import COLUMN, ROW
 from palato.views.fonts import FAMILY, fit_fonts
@@ -28,6 +30,8 @@ _STYLE: Any = {
     "text.parse_math": False,
     "text.usetex": False,
     "text.color": INK,
+    "text.hinting": "no_hinting",  # Hinting takes a third of the time of a letter, and barely shows at this size.
+    "axes.titley": 1.0,  # Or every label of every panel is measured to place a title.
     "axes.edgecolor": GREY,
     "axes.linewidth": 0.6,
     "pdf.fonttype": 42,
@@ -35,6 +39,7 @@ _STYLE: Any = {
 }
 _JOINERS = "\u200c\u200d"  # Persian and Indian scripts spell with these.
 _TITLE_LETTERS_PER_INCH, _NOTE_LETTERS_PER_INCH, _NOTE_LINE_INCHES = 10, 17.5, 0.135
+_SCREEN_DPI, _PRINT_DPI = 130, 300
 MARGIN = 0.15  # Inches.
 _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
@@ -49,8 +54,18 @@ def styled() -> Iterator[None]:
 
 def save(figure: Figure, path: Path, kind: str) -> None:
     fit_fonts(figure)
-    options = {"pil_kwargs": {"compress_level": 3}} if kind == "png" else {"metadata": _UNDATED[kind]}
-    figure.savefig(path, format=kind, dpi=130 if kind == "png" else 300, **options)
+    if kind == "png":
+        figure.set_dpi(_SCREEN_DPI)
+        canvas = FigureCanvasAgg(figure)
+        canvas.draw()
+        picture_of(canvas).save(path, "PNG", compress_level=2, dpi=(_SCREEN_DPI, _SCREEN_DPI))
+    else:
+        figure.savefig(path, format=kind, dpi=_PRINT_DPI, metadata=_UNDATED[kind])
+
+
+def picture_of(canvas: FigureCanvasAgg) -> Image.Image:
+    """What is drawn so far, without the transparency that would only make it slower to compress."""
+    return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
 
 
 def as_png(figure: Figure) -> bytes:

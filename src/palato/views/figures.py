@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import PolyCollection
@@ -32,6 +33,7 @@ from palato.views.scene import Scene, ShownTier, extent, spectrogram, spoken_wor
 # Inches.
 _WIDTH, _LEFT, _RIGHT = 12.0, 1.15, 0.2
 _TITLE, _GAP, _TIME_AXIS, _MAP, _MAP_WITH_AXIS, _TIER = 0.45, 0.08, 0.42, 0.22, 0.6, 0.28
+_TIME_LABEL, _FEATURE_NAME = 0.27, 0.05  # From their panels.
 _PALATES = 22
 _MOST_PALATES, _MOST_GIF_FRAMES = 96, 400
 _GIF_SLOWDOWN = 4
@@ -82,6 +84,9 @@ def _stacked(scene: Scene, panels: Sequence[Panel], notes: Sequence[str]) -> Fig
             (_LEFT / _WIDTH, (top - inches) / height, 1 - (_LEFT + _RIGHT) / _WIDTH, inches / height)
         )
         axes.set_yticks([])
+        # Left to itself, an axis measures all its ticks to place its name, even if it has none.
+        axes.yaxis.set_label_coords(0, 0)
+        axes.xaxis.set_label_coords(0.5, -_TIME_LABEL / inches)
         size = 6.8 if "\n" in name and inches <= _TIER else None
         figure.text(MARGIN / _WIDTH, (top - inches / 2) / height, name, va="center", size=size)
         return axes
@@ -114,7 +119,7 @@ def _draw_spectrogram(scene: Scene, axes: Axes) -> None:
     assert scene.samples is not None
     levels = spectrogram(scene.samples, max(16, len(scene.samples) // (2 * _SPECTROGRAM_COLUMNS) * 2))
     span = (scene.start, scene.end, 0, 8)
-    axes.imshow(levels.T, "Greys", vmin=0, vmax=255, origin="lower", aspect="auto", extent=span)
+    axes.imshow(colormaps["Greys"](levels.T, bytes=True), origin="lower", aspect="auto", extent=span)
     axes.set_yticks([0, 2, 4, 6, 8])
 
 
@@ -169,6 +174,7 @@ def _feature_panel(analysis: Analysis) -> Panel:
 
     def draw(axes: Axes) -> None:
         lanes, curves = [], []
+        left_of_panel, by_row = -_FEATURE_NAME / (_WIDTH - _LEFT - _RIGHT), axes.get_yaxis_transform()
         for row, name in enumerate(names):
             values = analysis.applicable(name)
             for first, stop in zip(*runs(np.isnan(values)), strict=True):
@@ -177,14 +183,13 @@ def _feature_panel(analysis: Analysis) -> Panel:
                     right = analysis.times[stop - 1] + analysis.step / 2
                     top, floor = row + 0.08, row + 0.92
                     lanes.append([(left, floor), (left, top), (right, top), (right, floor)])
-                    times = np.r_[left, left, analysis.times[first:stop], right, right]
-                    heights = np.r_[0, values[first], values[first:stop], values[stop - 1], 0]
-                    curves.append(np.c_[times, floor + (top - floor) * heights])
-        axes.add_collection(PolyCollection(lanes, facecolors=PALE, linewidths=0))
-        axes.add_collection(PolyCollection(curves, facecolors=BLUE, linewidths=0))
+                    times = np.concatenate([(left, left), analysis.times[first:stop], (right, right)])
+                    heights = np.concatenate([(0, values[first]), values[first:stop], (values[stop - 1], 0)])
+                    curves.append(np.column_stack([times, floor + (top - floor) * heights]))
+            axes.text(left_of_panel, row + 0.5, printable(name, 14), transform=by_row, ha="right", va="center_baseline")
+        axes.add_collection(PolyCollection(lanes, facecolors=PALE, linewidths=0), autolim=False)
+        axes.add_collection(PolyCollection(curves, facecolors=BLUE, linewidths=0), autolim=False)
         axes.set_ylim(len(names), 0)
-        axes.set_yticks(np.arange(len(names)) + 0.5, [printable(name, 14) for name in names])
-        axes.tick_params(axis="y", length=0)
         _hatch_unfamiliar(axes, analysis)
 
     return Panel(0.19 * len(names), "", draw)
@@ -214,7 +219,7 @@ def _rows_panel(analysis: Analysis) -> Panel:
     def draw(axes: Axes) -> None:
         shares = np.where(analysis.is_drawn[:, None], row_shares(analysis.contacts), np.nan)
         span = (analysis.times[0] - analysis.step / 2, analysis.end, 8.5, 0.5)
-        axes.imshow(shares.T, SHADES, vmin=0, vmax=1, aspect="auto", interpolation="nearest", extent=span)
+        axes.imshow(SHADES(shares.T, bytes=True), aspect="auto", interpolation="nearest", extent=span)
         axes.set_yticks([1, 4, 8], ["1", "4", "8"])
         _hatch_unfamiliar(axes, analysis)
 
@@ -316,8 +321,7 @@ def write_animation(path: Path, scene: Scene) -> None:
         canvas.restore_region(background)
         figure.draw_artist(cells)
         figure.draw_artist(clock)
-        image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-        images.append(image.quantize(32, Image.Quantize.FASTOCTREE))
+        images.append(drawing.picture_of(canvas).quantize(32, Image.Quantize.FASTOCTREE))
     milliseconds = round(1000 * _GIF_SLOWDOWN * stride * analysis.step)
     images[0].save(path, "GIF", save_all=True, append_images=images[1:], duration=milliseconds, loop=0)
 
