@@ -28,6 +28,6 @@ def through_blocks(tensors: Tensors, rows: np.ndarray) -> np.ndarray:
     """Each block adds a convolution of the rectified rows to them, in place."""
     number = 0
     while f"block{number}.weight" in tensors:
-        rows += convolved(tensors, f"block{number}", np.maximum(rows, 0))
+        rows += convolved(tensors, f"block{number}", rows.clip(0, np.inf))
         number += 1
     return standardised(rows)

@@ -16,17 +16,21 @@ def windows(samples: np.ndarray, length: int, hop: int) -> np.ndarray:
 
 
 @functools.cache
-def _fourier(length: int, size: int) -> np.ndarray:
-    """The Hann window and the Fourier transform as one matrix, which BLAS applies faster than an FFT runs."""
-    angles = np.outer(np.arange(length), np.arange(size // 2 + 1)) * (2 * np.pi / size)
-    return (np.hanning(length + 1)[:-1, None] * np.hstack([np.cos(angles), np.sin(angles)])).astype(np.float32)
+def _hann(length: int, height: int) -> np.ndarray:
+    return (height * np.hanning(length + 1)[:-1]).astype(np.float32)
 
 
 def power_spectra(frames: np.ndarray, size: int | None = None) -> np.ndarray:
     """Power (frames, size / 2 + 1) of windows under a periodic Hann taper, padded to `size`."""
-    parts = np.ascontiguousarray(frames) @ _fourier(frames.shape[1], size or frames.shape[1])
-    parts *= parts
-    return parts[:, : parts.shape[1] // 2] + parts[:, parts.shape[1] // 2 :]
+    length = frames.shape[1]
+    size = size or length
+    # NumPy is several times faster on whole rows, and with a norm, which keeps it in single precision.
+    # The taper's height makes up for the norm.
+    tapered = np.zeros((len(frames), size), frames.dtype)
+    np.multiply(frames, _hann(length, size), out=tapered[:, :length])
+    power = np.abs(np.fft.rfft(tapered, norm="forward"))
+    power *= power
+    return power
 
 
 def hertz_to_mel(hertz: np.ndarray | float) -> np.ndarray:
@@ -50,8 +54,8 @@ def stacked(values: np.ndarray, offsets: np.ndarray, frames: slice) -> np.ndarra
 
     The first and last rows stand in beyond the ends.
     """
-    at = np.clip(np.arange(frames.start, frames.stop)[:, None] + offsets, 0, len(values) - 1)
-    return values[at].reshape(len(at), -1)
+    at = np.arange(frames.start, frames.stop)[:, None] + offsets
+    return values.take(at, axis=0, mode="clip").reshape(len(at), -1)
 
 
 def leading_silence(samples: np.ndarray) -> int:

@@ -16,6 +16,7 @@ class Familiarity:
     def distance(self, rows: np.ndarray) -> np.ndarray:
         """For standardised rows. 95% of speech like the training data's stays under 1."""
         # |row - centre|² = |row|² + |centre|² - 2 row·centre
-        to_centres = np.einsum("ij,ij->i", self.centres, self.centres) - 2 * (rows @ self.directions @ self.centres.T)
-        squared = np.einsum("ij,ij->i", rows, rows) + to_centres.min(axis=1)
+        to_centres = (-2 * self.centres) @ (rows @ self.directions).T
+        to_centres += np.einsum("ij,ij->i", self.centres, self.centres)[:, None]
+        squared = np.einsum("ij,ij->i", rows, rows) + to_centres.min(axis=0)
         return np.sqrt(np.maximum(squared, 0)) / np.float32(self.unit)

@@ -24,7 +24,7 @@ def project(layers: Layers, rows: np.ndarray) -> np.ndarray:
         rows = rows @ weight
         rows += bias
         if number < len(layers):
-            np.maximum(rows, 0, out=rows)
+            rows.clip(0, np.inf, out=rows)
     return rows
 
 
@@ -119,7 +119,8 @@ class Head:
     def log_odds(self, rows: np.ndarray) -> np.ndarray:
         """For consecutive frames."""
         values = timebase.smooth(self.decide(rows), self.smoothing)
-        return values * np.where(values > 0, self.slopes[1], self.slopes[0])
+        negative, positive = self.slopes
+        return negative * values.clip(-np.inf, 0) + positive * values.clip(0, np.inf)
 
 
 def probability(log_odds: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
