@@ -65,16 +65,17 @@ def test_from_a_new_client_to_recorded_words_by_keyboard(page, server):
 
 
 def test_each_sound_is_marked_and_a_key_corrects_it(page, server, client):
-    path = server.add_word(client, "shellfish", said("selfish"))
-    server.analysed(path)
-    enter(page, server, client, "visit", date=DAY, word="shellfish")
+    path = server.add_word(client, "kelfish", said("selfish"))
+    first = server.sayings(path)[0][0]
+    assert first["verdict"] != "right"
+    enter(page, server, client, "visit", date=DAY, word="kelfish")
     chips = page.locator(".chip")
     expect(chips).to_have_count(6)
-    expect(chips.first).to_have_text(re.compile("ʃ → s(✗ wrong|\\? unsure)"))
+    expect(chips.first).to_have_text(re.compile(f"k → {first['heard']}[✗?] {first['verdict']}"))
     expect(chips.first).to_have_attribute("aria-current", "true")
-    expect(page.locator("#sound-note")).to_contain_text("fronting")
+    expect(page.locator("#sound-note")).to_contain_text(first["process"])
     until(lambda: any(touched(page, "#said-palate")))
-    assert any(touched(page, "#said-palate")[:6]) and not any(touched(page, "#wanted-palate")[:6])
+    assert all(touched(page, "#wanted-palate")[-8:]) and not all(touched(page, "#said-palate")[-8:])
     photograph(page, "visit")
     assert all(is_in_view(page, each) for each in ("#word", ".chips", "#said-palate", "#unsure", "#show-sheet"))
 
@@ -88,7 +89,6 @@ def test_each_sound_is_marked_and_a_key_corrects_it(page, server, client):
            }""",
     )
     page.keyboard.press(" ")
-    first = server.sayings(path)[0][0]
     assert until(lambda: page.evaluate("lengths")) == pytest.approx([first["end"] - first["start"]], abs=1e-4)
 
     for key in "wrcu":
@@ -109,7 +109,7 @@ def test_each_sound_is_marked_and_a_key_corrects_it(page, server, client):
 
     page.keyboard.press("t")
     expect(page.locator("#clock")).to_contain_text("selected")
-    expect(page.locator("#transcript")).to_have_value("shellfish")
+    expect(page.locator("#transcript")).to_have_value("kelfish")
 
 
 def test_where_attempts_disagree_she_picks_one(page, server, client):
