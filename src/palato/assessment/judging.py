@@ -162,8 +162,9 @@ def verdict_of(target: str, suspect: str, is_suspect_heard: bool, log_odds: floa
 
 @functools.cache
 def _is_rare(phone: str) -> bool:
-    """Whether a phone is outside the broad inventory, so that the models have heard little or none of it."""
-    return traits_of(phone) - {"long"} not in {traits_of(common) - {"long"} for common in broad_inventory()}
+    """Whether a consonant is outside the broad inventory, so that the models have heard little or none of it."""
+    common = {traits_of(other) - {"long"} for other in broad_inventory()}
+    return is_consonant(phone) and traits_of(phone) - {"long"} not in common
 
 
 def _timed(row: Sound, step: Step) -> Sound:

@@ -6,6 +6,7 @@ be left out, so that a word that is said badly is still found.
 """
 
 import itertools
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -64,8 +65,25 @@ def find_sayings(evidence: Evidence, words: Sequence[Word], language: str | None
     sayings = _sayings(search(_list_graph(listed, language), evidence).steps, evidence)
     found = {saying.number for saying in sayings}
     if missing := {number: word for number, word in listed.items() if number not in found}:
-        sayings += _out_of_turn(evidence, sayings, _list_graph(missing, language, is_ordered=False))
+        graph = _list_graph(missing, language, is_ordered=False)
+        sayings = list(_without_false_repeats(evidence, sayings, graph, words, language))
+        sayings += list(_out_of_turn(evidence, sayings, graph))
     return _shared_out(sorted(sayings, key=lambda saying: saying.frames.start), words)
+
+
+def _without_false_repeats(
+    evidence: Evidence, sayings: Sequence[Saying], missing: Graph, words: Sequence[Word], language: str | None
+) -> Iterator[Saying]:
+    """The sayings, less those repeats of a word that fit one of the `missing` words clearly better."""
+    counts = Counter(saying.number for saying in sayings)
+    for saying in sayings:
+        if counts[saying.number] > 1:
+            part, own = evidence.part(saying.frames), _list_graph({0: words[saying.number]}, language, is_ordered=False)
+            path = search(missing, part)
+            if _sayings(path.steps, part) and path.score > search(own, part).score + REPEAT_COST:
+                counts[saying.number] -= 1
+                continue
+        yield saying
 
 
 def _out_of_turn(evidence: Evidence, sayings: Sequence[Saying], graph: Graph) -> Iterator[Saying]:
