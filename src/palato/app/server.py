@@ -60,6 +60,14 @@ def _open_in_browser(link: str, folder: Folder) -> None:
     threading.Thread(target=webbrowser.open, args=(path.as_uri(),), daemon=True).start()
 
 
+def _stop_with_the_terminal(server: uvicorn.Server, stack: ExitStack) -> None:
+    """Have a closed terminal stop the server in good order, unless something else, such as nohup, handles that."""
+    can_handle = hasattr(signal, "SIGHUP") and threading.current_thread() is threading.main_thread()
+    if can_handle and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, lambda *_: setattr(server, "should_exit", True))
+        stack.callback(signal.signal, signal.SIGHUP, signal.SIG_DFL)
+
+
 def run(root: Path | None, models: Sequence[str], port: int, *, open_browser: bool) -> None:
     """Serve the page until Ctrl-C, with its work in `root` or else in the default folder."""
     folder = Folder((root or default_folder()).expanduser().resolve())
@@ -82,8 +90,7 @@ def run(root: Path | None, models: Sequence[str], port: int, *, open_browser: bo
             timeout_graceful_shutdown=1,
         )
         server = uvicorn.Server(config)
-        if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-            signal.signal(signal.SIGHUP, lambda *_: setattr(server, "should_exit", True))  # The terminal was closed.
+        _stop_with_the_terminal(server, stack)
         link = f"http://127.0.0.1:{listener.getsockname()[1]}/?token={secret}"
         log = logging.getLogger("palato")
         log.info("The page is at %s", link)
