@@ -10,6 +10,7 @@ import numpy as np
 
 from palato import progress, timebase
 from palato.corpus.discovery import PathLike, Reading, find
+from palato.corpus.listing import listed
 from palato.corpus.loading import Corpus, Recording, as_list
 from palato.corpus.splits import fold_numbers
 from palato.corpus.targets import frame_labels
@@ -183,7 +184,8 @@ def _score(head: Head, corpus: Corpus, task: str, cache: RowCache | None) -> dic
             "The model was trained on all these recordings, so its scores flatter it. Cross-validate with --folds."
         )
     elif len(fresh) < len(tallies):
-        _log.warning("Left out %d recordings that the model was trained on.", len(tallies) - len(fresh))
+        left_out = [each.recording.entry.path for each in tallies if each.sound in trained_on]
+        _log.warning("Left out %d recordings that the model was trained on: %s", len(left_out), listed(left_out))
     seen = {"recordings_seen_in_training": len(tallies) - len(fresh), "scored_on_training_data": not fresh}
     return {**seen, **summarise(fresh or tallies, head.targets, task)}
 

@@ -294,3 +294,17 @@ def test_any_history_gives_the_tables_of_one_fresh_run(seed, speech, tmp_path, m
             assert Path("o", table).read_text(encoding="utf-8") == (fresh / table).read_text(encoding="utf-8")
         assert len(list(Path("o").rglob("*.frames.csv"))) == len(list(fresh.rglob("*.frames.csv")))
     assert agree()
+
+
+def test_one_label_table_serves_only_the_recordings_that_it_names(cli, speech):
+    for number, name in enumerate("ab"):
+        record(f"c/{name}.wav", speech, number)
+    arguments = ("analyze", "c", "-o", "o", *LIGHT, "--labels", "all.csv")
+    Path("all.csv").write_text("file,start,end,phone\na.wav,0.05,0.2,s\n", encoding="utf-8")
+    assert "could as well be" in cli(*arguments, status=1).err
+    Path("all.csv").write_text(
+        "file,start,end,phone\nx/a.wav,0,0.1,s\ny/a.wav,0.1,0.2,s\nb,0,0.1,s\n", encoding="utf-8"
+    )
+    assert "x/a.wav and y/a.wav" in cli(*arguments, status=1).err and column("file") == ["b.wav"]
+    Path("all.csv").write_text("start,end,phone\n0.05,0.2,s\n", encoding="utf-8")
+    assert "could as well be" in cli(*arguments, status=1).err

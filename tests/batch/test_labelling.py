@@ -100,6 +100,7 @@ def test_a_wrong_or_missing_transcript_is_named_and_a_doubtful_one_comes_first(c
     assert not Path("out/wrong.TextGrid").exists()
     assert "gap.wav: aligned with confidence" in output.out and "magnanimous" in output.out
     assert pd.read_csv("out/check-first.csv")["file"].tolist() == ["gap.wav", "good.wav"]
+    assert "without rows in phones.csv (2): in/bare.wav, in/wrong.wav" in cli("analyze", "in", *LIGHT).err
 
 
 def test_guessed_words_can_be_corrected_in_place(cli, speech):
@@ -192,3 +193,12 @@ def test_a_copy_that_gets_no_phones_is_named(cli, speech):
     for name in ("in/a.wav", "in/a.flac"):
         write_sound(Path(name), speech[44_000:52_000])
     assert "a.flac (beside a.wav)" in cli("transcribe", "in", *LIGHT).err
+
+
+def test_a_corrected_copy_of_the_phones_tier_is_a_correction(cli, aligned):
+    grid = parselmouth.read(str(aligned))
+    call(grid, "Duplicate tier", 2, 3, "phones_corrected")
+    call(grid, "Set interval text", 3, call(grid, "Get interval at time", 3, 2.9), "θ")
+    grid.save(str(aligned))
+    cli(*ALIGN)
+    assert labels() == {"corrected"} and "θ" in set(pd.read_csv("out/phones.csv")["phone"])

@@ -81,3 +81,11 @@ def test_a_link_to_a_drive_that_is_away_keeps_its_rows(cli, c):
     Path("drive").rename("away")
     assert "b.wav" in cli("analyze", "c", "-o", "o", *LIGHT, status=1).err
     assert files() == ["S1/a.wav", "S1/b.wav"]
+
+
+def test_a_moved_output_folder_does_not_take_a_file_for_deleted(cli, c):
+    Path("c/S1/a.wav").rename("a.wav")
+    cli("analyze", "a.wav", "-o", "o", *LIGHT)
+    Path("o").rename("c/o")
+    assert "cannot be reached" in cli("analyze", "c/S2", "-o", "c/o", *LIGHT).err
+    assert Path("c/o/a.frames.csv").exists()

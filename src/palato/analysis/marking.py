@@ -21,7 +21,7 @@ def _checksum(tiers: Sequence[Tier]) -> str:
     labelled = sorted(
         f"{tier.name} {start:.6f} {end:.6f} {unicodedata.normalize('NFC', label.strip())}"
         for tier in tiers
-        if tier.name.endswith(("words", "phones"))
+        if "words" in tier.name or "phones" in tier.name
         for start, end, label in tier.intervals
         if label.strip()
     )

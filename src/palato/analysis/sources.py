@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from palato.analysis.result import Analysis
 from palato.analysis.tiers import ALIGNED, IPA, RECOGNISED, Tiers
+from palato.corpus.listing import listed
 from palato.corpus.transcripts import Utterance
 from palato.decoding import Alignment, Passage, align_speakers, recognise
 from palato.errors import PalatoError
@@ -86,12 +87,7 @@ def _doubts(alignment: Alignment) -> Iterator[str]:
         yield "the transcript does not match the sound, and is left out"
         return
     if alignment.unsaid:
-        yield f"words not heard: {_some(alignment.unsaid)}"
+        yield f"words not heard: {listed(alignment.unsaid, _MOST_NAMED)}"
     if alignment.untranscribed:
         stretches = [f"{start:.2f} to {end:.2f} s" for start, end in alignment.untranscribed]
-        yield f"speech that the transcript lacks: {_some(stretches)}"
-
-
-def _some(names: Sequence[str]) -> str:
-    listed = ", ".join(names[:_MOST_NAMED])
-    return listed if len(names) <= _MOST_NAMED else f"{listed} and {len(names) - _MOST_NAMED} more"
+        yield f"speech that the transcript lacks: {listed(stretches, _MOST_NAMED)}"

@@ -43,10 +43,17 @@ class Input:
 
     @property
     def is_reachable(self) -> bool:
-        """False on a drive that is not plugged in. Its folder is then missing, or an empty one stands in for it."""
+        """False on a drive that is not plugged in. Its folder is then missing, or an empty one stands in for it.
+
+        A file is known to be deleted only if the folder that held it is still there.
+        """
         folder = self.place if self.is_folder else self.place.parent
         try:
-            return folder.stat().st_ino == self.inode or not _is_empty(folder)
+            if folder.stat().st_ino == self.inode:
+                return True
+            if self.inode and not self.is_folder:
+                return self.place.exists()
+            return not _is_empty(folder)
         except OSError:
             return False
 

@@ -127,7 +127,7 @@ class Given(Labelling):
         for entry, annotation in annotated:
             tiers = functools.partial(Tiers.given, alphabet=alphabets[entry.root])
             found.labels[entry.path] = ByChannel.of(annotation, tiers)
-        found.notes += label_notes(annotated, alphabets)
+        found.notes += label_notes(annotated, alphabets, others_have_phones=bool(kept))
         outranked = [(kept[entry.path], own) for entry, own in annotated if entry.path in kept]
         if unused := [ours.file for ours, own in outranked if ours != own and kept_tiers(ours).source == CORRECTED]:
             found.notes.append(counted("Corrected TextGrids that are not used, as other labels come first", unused))

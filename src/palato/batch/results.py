@@ -7,7 +7,8 @@ from typing import NamedTuple
 from palato.analysis import Analysis
 from palato.analysis.stored import FRAMES, read_analysis
 from palato.batch.names import ESTIMATED, MEASURED, for_each
-from palato.publishing.ledger import JOURNAL, Ledger, name_key
+from palato.formats.files import name_key
+from palato.publishing.ledger import JOURNAL, Ledger
 
 
 class Recording(NamedTuple):

@@ -121,7 +121,7 @@ class Call:
     def with_text(self, source: Source, text: str | None, aligning: Aligning) -> Analysis | list[Analysis]:
         if text is None and is_path(source):
             return self.found(Path(source), aligning)
-        if not isinstance(text, str):
+        if not (isinstance(text, str) and text.strip()):
             raise PalatoError('give the words that were said as text, such as text="she sells"')
         sound = self.sound(source)
         with naming(sound.name):

@@ -188,11 +188,16 @@ def unknown_labels(labelled: Iterable[tuple[Annotation, Alphabet | None]]) -> li
     return [f"{label[:40]!r}: {count}, as in {where[label]}" for label, count in counts.most_common()]
 
 
-def label_notes(annotated: Sequence[tuple[Entry, Annotation]], alphabets: Mapping[Path, Alphabet | None]) -> list[str]:
+def label_notes(
+    annotated: Sequence[tuple[Entry, Annotation]],
+    alphabets: Mapping[Path, Alphabet | None],
+    *,
+    others_have_phones: bool = False,
+) -> list[str]:
     """Lines for the user, which count and name what the recordings' labels lack, and what of them is not used."""
     lists: dict[str, list[object]] = defaultdict(list)
     has_phones = [any(one.phones for one in annotation.speech) for _, annotation in annotated]
-    is_labelled_corpus = any(has_phones)
+    is_labelled_corpus = others_have_phones or any(has_phones)
     for (entry, annotation), has in zip(annotated, has_phones, strict=True):
         if annotation.file and not has:
             lists["Label files with no phones, only words or sentences; `palato align` places their phones"].append(

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,7 +13,8 @@ from palato.corpus.metadata import METADATA_NAMES, Metadata, Row
 from palato.errors import PalatoError
 from palato.formats import audio, epg
 from palato.formats.epg import EpgOptions
-from palato.formats.labels import PHONE_SUFFIXES, WORD_SUFFIXES, looks_like_labels
+from palato.formats.files import name_key
+from palato.formats.labels import PHONE_SUFFIXES, WORD_SUFFIXES, covers_many, looks_like_labels
 
 MOST_FILES = 2_000_000
 # What palato itself writes, which is never input.
@@ -93,10 +93,6 @@ class Found:
     notes: list[str] = field(default_factory=list)
 
 
-def _key(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
-
-
 def _files(folder: Path, failures: list[str]) -> Iterator[Path]:
     """Every visible file below a folder, through links but never twice."""
     seen, count = set(), 0
@@ -124,8 +120,8 @@ class _Companions:
             self.listings[folder] = defaultdict(list)
             with contextlib.suppress(OSError):  # A folder that is not there, or not ours to read, holds nothing.
                 for path in sorted(folder.iterdir()):
-                    self.listings[folder][_key(path.name)].append(path)
-        found = (self.listings[folder].get(_key(stem) + suffix, []) for suffix in suffixes)
+                    self.listings[folder][name_key(path.name)].append(path)
+        found = (self.listings[folder].get(name_key(stem) + suffix, []) for suffix in suffixes)
         # "E.TextGrid" and "e.TextGrid" may be two words: the letter case counts wherever both exist.
         return [path for paths in found for path in paths if len(paths) == 1 or path.name.startswith(stem)]
 
@@ -318,10 +314,10 @@ def _mark_copies(found: Found) -> None:
 def _refuse_shared_labels(found: Found, labels: Path | None) -> None:
     """Recordings that would get the same labels are refused, but for one whose sub-folder is the labels' own."""
     claims: dict[tuple[Path, str], list[Entry]] = defaultdict(list)
+    is_of_many = labels is not None and labels.is_file() and covers_many(labels)
     for entry in found.entries:
         if entry.label_files:
             file = entry.label_files[0]
-            is_of_many = file == labels and file.suffix.lower() in (".mlf", ".ctm", ".csv", ".tsv")
             claims[Path(os.path.realpath(file.parent), file.name), entry.stem if is_of_many else ""].append(entry)
     for rivals in (own for own in claims.values() if len(own) > 1):
         file = rivals[0].label_files[0]

@@ -5,9 +5,13 @@ from collections.abc import Sequence
 _MOST_NAMED = 20
 
 
+def listed(names: Sequence[object], most: int = _MOST_NAMED) -> str:
+    """Such as "a.wav, b.wav and 3 more"."""
+    named = [str(name) for name in names[:most]]
+    separator = "; " if any(", " in name for name in named) else ", "
+    return separator.join(named) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
 def counted(title: str, names: Sequence[object]) -> str:
     """Such as "Recordings without labels (2): a.wav, b.wav". Of very many, the first are named."""
-    named = [str(name) for name in names[:_MOST_NAMED]]
-    separator = "; " if any(", " in name for name in named) else ", "
-    line = f"{title} ({len(names)}): {separator.join(named)}"
-    return f"{line} and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else line
+    return f"{title} ({len(names)}): {listed(names)}"

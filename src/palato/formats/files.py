@@ -1,6 +1,7 @@
-"""Writing a file whole or not at all, and telling files apart by their bytes."""
+"""Writing a file whole or not at all, and telling files apart by their names and bytes."""
 
 import hashlib
+import unicodedata
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -33,6 +34,11 @@ def atomic(path: Path) -> Iterator[Path]:
             replace(draft, path)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def name_key(name: str) -> str:
+    """Names that macOS or Windows would take for one file are one name."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def digest(path: Path) -> str:

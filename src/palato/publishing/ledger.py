@@ -13,7 +13,6 @@ The ledger is a journal with a JSON object on each line, in which a later line o
 import json
 import os
 import shutil
-import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
@@ -23,7 +22,7 @@ from typing import Any, TextIO
 from filelock import FileLock
 
 from palato.errors import PalatoError, naming
-from palato.formats.files import digest, replace
+from palato.formats.files import digest, name_key, replace
 
 HIDDEN = ".palato"
 JOURNAL = f"{HIDDEN}/ledger.jsonl"
@@ -206,11 +205,6 @@ class Ledger:
             for parent in Path(name).parents[:-1]:
                 (self.folder / parent).rmdir()
         return True
-
-
-def name_key(name: str) -> str:
-    """Names that macOS or Windows would take for one file are one name."""
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 @contextmanager

@@ -22,7 +22,7 @@ from palato.frontends.joined import Joined
 from palato.machine import threaded
 from palato.model.loading import load_model
 from palato.pronunciation import Lexicon
-from palato.timebase import interval_at
+from palato.timebase import interval_at, runs
 
 _PAUSE = "sil"
 
@@ -81,7 +81,7 @@ class Aligner:
         analysis = build(open_audio(recording.entry.path, recording.channel), model, transcript)
         # Speech outside the phones is a mark, or missing from the transcript, and so stays without a label.
         is_quiet = ~analysis.is_speech & ~_in_words(analysis.tiers, analysis.times)
-        pauses = _runs(is_quiet, analysis.step)
+        pauses = _pauses(is_quiet, analysis.step)
         speech = [Speech(one.speaker, sorted([*one.phones, *pauses]), one.words) for one in analysis.tiers.speech]
         return replace(recording, annotation=Annotation(speech), is_self_aligned=True)
 
@@ -93,6 +93,6 @@ def _in_words(tiers: Tiers, times: np.ndarray) -> np.ndarray:
     return inside
 
 
-def _runs(is_quiet: np.ndarray, step: float) -> list[Interval]:
-    edges = np.flatnonzero(np.diff(is_quiet, prepend=False, append=False)) * step
-    return [Interval(start, end, _PAUSE) for start, end in edges.reshape(-1, 2).tolist()]
+def _pauses(is_quiet: np.ndarray, step: float) -> list[Interval]:
+    spans = zip(*runs(is_quiet), strict=True)
+    return [Interval(float(first * step), float(stop * step), _PAUSE) for first, stop in spans if is_quiet[first]]

@@ -12,7 +12,7 @@ from palato.errors import PalatoError, naming
 from palato.formats.labels import aligners, elan, htk
 from palato.formats.labels.choosing import choose_tiers, speaker_of
 from palato.formats.labels.columns import parse_columns
-from palato.formats.labels.headed import parse_headed
+from palato.formats.labels.headed import Headed, headed_tiers, read_headed
 from palato.formats.labels.json_files import parse_json
 from palato.formats.labels.textgrid import parse_textgrid, read_textgrid
 from palato.formats.labels.tiers import Interval, Speech, Tier
@@ -27,6 +27,7 @@ __all__ = [
     "Speech",
     "Tier",
     "choose_tiers",
+    "covers_many",
     "looks_like_labels",
     "read_labels",
     "speaker_of",
@@ -41,6 +42,7 @@ WORD_SUFFIXES = (".wrd", ".words")
 # Annotations in formats that palato does not read.
 _FOREIGN_SUFFIXES = (".cha", ".trs", ".exb", ".flk", ".xra", ".srt", ".vtt", ".stm", ".rttm", ".seg", ".segs", ".ph")
 _GENERAL_SUFFIXES = (".json", ".csv", ".tsv", ".txt", ".lab")
+_TABLE_SUFFIXES = (".csv", ".tsv")
 _HEAD_BYTES = 4096
 _TIME = r"(?<![^\s;,|\"])\d[\d:]*(?:[.,]\d+)?(?![^\s;,|\"])"
 _TIMED_JSON = re.compile(r'"(tiers|levels|segments|words|phones|phonemes|start|onset|begin)"\s*:')
@@ -66,9 +68,11 @@ def _tiers(path: Path, suffix: str, clock: Clock, recording: str) -> list[Tier]:
     if suffix == ".textgrid":
         return read_textgrid(path)
     if suffix == ".ctm":
-        return _entry(_ctm(path, path.stat().st_mtime_ns), recording, path) or []
+        return _entry(_ctm(path, _version(path)), recording, path) or []
     if suffix == ".mlf":
-        return parse_columns(_entry(_mlf(path, path.stat().st_mtime_ns), recording, path) or "", suffix, clock)
+        return parse_columns(_entry(_mlf(path, _version(path)), recording, path) or "", suffix, clock)
+    if suffix in _TABLE_SUFFIXES and recording != path.stem and (table := _table(path, _version(path))):
+        return headed_tiers(table, suffix, clock, recording)
     text = read_text(path)
     if suffix == ".json":
         return parse_json(text, is_emu=path.name.lower().endswith("_annot.json"))
@@ -84,18 +88,38 @@ def _tiers(path: Path, suffix: str, clock: Clock, recording: str) -> list[Tier]:
         return aligners.parse_xlabel(text, suffix)
     if suffix in (".txt", ".lab") and not re.search("[0-9]", text):
         return []  # A transcript, even if it begins "start, stop".
-    if (tiers := parse_headed(text, suffix, clock, recording)) is not None:
-        return tiers
+    if table := read_headed(text):
+        return headed_tiers(table, suffix, clock, recording)
     return elan.parse_tab_export(text) or parse_columns(text, suffix, clock)
 
 
+def covers_many(path: Path) -> bool:
+    """Whether a file says which recording each of its labels belongs to."""
+    if path.suffix.lower() not in _TABLE_SUFFIXES:
+        return path.suffix.lower() in (".mlf", ".ctm")
+    with naming(path):
+        table = _table(path, _version(path))
+    return bool(table and table.by_file)
+
+
+def _version(path: Path) -> tuple[int, int]:
+    """A file that covers many recordings is read once, until this changes."""
+    status = path.stat()
+    return status.st_mtime_ns, status.st_size
+
+
 @functools.lru_cache(maxsize=1)
-def _ctm(path: Path, _version: int) -> dict[str, list[Tier]]:
+def _table(path: Path, _: tuple[int, int]) -> Headed | None:
+    return read_headed(read_text(path))
+
+
+@functools.lru_cache(maxsize=1)
+def _ctm(path: Path, _: tuple[int, int]) -> dict[str, list[Tier]]:
     return aligners.split_ctm(read_text(path))
 
 
 @functools.lru_cache(maxsize=1)
-def _mlf(path: Path, _version: int) -> dict[str, str]:
+def _mlf(path: Path, _: tuple[int, int]) -> dict[str, str]:
     return htk.split_mlf(read_text(path))
 
 

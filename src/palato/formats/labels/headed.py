@@ -1,10 +1,14 @@
 """Label tables whose header names their columns, as spreadsheets, Praat, ELAN, WebMAUS and aligners write them."""
 
+import functools
 import re
+import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
 
+from palato.errors import PalatoError
 from palato.formats.labels.tiers import Interval, Tier
 from palato.formats.labels.times import (
     MILLISECONDS,
@@ -80,13 +84,45 @@ def _is_header(names: Sequence[str]) -> bool:
     return "start" in columns and ("end" in columns or "duration" in columns)
 
 
-def parse_headed(text: str, suffix: str, clock: Clock, recording: str) -> list[Tier] | None:
+@dataclass(frozen=True)
+class Headed:
+    """A table's column names and rows."""
+
+    names: Sequence[str]
+    rows: list[Row]
+
+    @functools.cached_property
+    def by_file(self) -> dict[str, dict[str, list[Row]]]:
+        """If a column names several files, the rows of each, under both its cell and its stem."""
+        column, by_cell = _columns(self.names).get("file"), defaultdict(list)
+        if column is not None:
+            for line, row in self.rows:
+                by_cell[row[column]].append((line, row))
+        if len(by_cell) < 2:
+            return {}
+        found: dict[str, dict[str, list[Row]]] = defaultdict(dict)
+        for cell, rows in by_cell.items():
+            for name in (cell, PureWindowsPath(cell).stem):
+                found[unicodedata.normalize("NFC", name)][cell] = rows
+        return dict(found)
+
+    def rows_of(self, recording: str) -> list[Row]:
+        if not self.by_file:
+            return self.rows
+        named = self.by_file.get(unicodedata.normalize("NFC", recording), {})
+        if len(named) > 1:
+            raise PalatoError(f"has rows for {' and '.join(named)}, and either may be {recording!r}")
+        return next(iter(named.values()), [])
+
+
+def read_headed(text: str) -> Headed | None:
     """None unless a header names a start, and an end or a duration."""
-    if not (table := find_header(text, _is_header)):
-        return None
-    columns, rows = _columns(table.names), list(table.rows)
-    if "file" in columns and len({row[columns["file"]] for _, row in rows}) > 1:
-        rows = [(line, row) for line, row in rows if _is_named(row[columns["file"]], recording)]
+    table = find_header(text, _is_header)
+    return Headed(table.names, list(table.rows)) if table else None
+
+
+def headed_tiers(table: Headed, suffix: str, clock: Clock, recording: str) -> list[Tier]:
+    columns, rows = _columns(table.names), table.rows_of(recording)
     spans = _spans(table.names, columns, rows, suffix, clock)
     groups: dict[tuple[str, str], list[tuple[Interval, list[str]]]] = {}
     for span, (_, row) in zip(spans, rows, strict=True):
@@ -100,10 +136,6 @@ def parse_headed(text: str, suffix: str, clock: Clock, recording: str) -> list[T
             own = _tiers(name, table.names, columns, group)
         tiers += [Tier(tier.name, tier.intervals, tier.is_points, speaker) for tier in own]
     return tiers
-
-
-def _is_named(cell: str, recording: str) -> bool:
-    return recording in (cell, PureWindowsPath(cell).stem)
 
 
 def _spans(names: Sequence[str], columns: dict[str, int], rows: list[Row], suffix: str, clock: Clock) -> list[Interval]:
