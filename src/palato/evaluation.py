@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from palato import progress, timebase
-from palato.corpus.discovery import PathLike, Reading, find
+from palato.corpus.discovery import PathLike, Reading, as_list, find
 from palato.corpus.listing import listed
-from palato.corpus.loading import Corpus, Recording, as_list
+from palato.corpus.loading import Corpus, Recording
 from palato.corpus.splits import fold_numbers
 from palato.corpus.targets import frame_labels
 from palato.errors import PalatoError

@@ -9,8 +9,8 @@ from palato.batch.labelling import Given, labelling_of
 from palato.batch.options import Outputs
 from palato.batch.report import Report
 from palato.batch.run import run_batch
-from palato.calls.shared import is_path, taken
-from palato.corpus.discovery import PathLike, Reading
+from palato.calls.shared import taken
+from palato.corpus.discovery import PathLike, Reading, as_list
 from palato.errors import PalatoError
 from palato.model.model import Model
 
@@ -43,11 +43,11 @@ def run(command: str, inputs: PathLike | Sequence[PathLike], output: PathLike = 
         raise PalatoError("run takes a model by its name or file, which its workers load; save the model first")
     table, reading = TableOptions(**taken(options, TableOptions)), Reading(**taken(options, Reading))
     return run_batch(
-        [inputs] if is_path(inputs) else inputs,
+        as_list(inputs),
         Path(output),
         kind(**(own | paths)),
         is_measured=command == "measure",
-        models=[model] if is_path(model) else model,
+        models=as_list(model),
         reading=reading,
         outputs=Outputs(table=table, **options),
         scheduler=scheduler,

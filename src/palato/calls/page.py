@@ -1,11 +1,10 @@
 """The call that starts the local page."""
 
-import os
 from collections.abc import Sequence
 
 from palato.app.server import run
 from palato.calls.shared import optional_path
-from palato.corpus.discovery import PathLike
+from palato.corpus.discovery import PathLike, as_list
 
 
 def serve(
@@ -27,5 +26,4 @@ def serve(
         >>> import palato
         >>> palato.serve("clinic", model="light", port=0)
     """
-    models = [model] if isinstance(model, str | os.PathLike) else model
-    run(optional_path(folder), list(map(os.fspath, models)), port, open_browser=browser)
+    run(optional_path(folder), [str(each) for each in as_list(model)], port, open_browser=browser)

@@ -106,7 +106,7 @@ class Call:
         return cls(None if model is None else with_speech(load_model(model)), rate, Reading(**options), table)
 
     def sound(self, source: Source) -> Audio:
-        if is_path(source):
+        if isinstance(source, str | os.PathLike):
             return open_audio(Path(source), self.reading.channel)
         if self.rate is None:
             raise PalatoError("samples need their rate, as in rate=16000")

@@ -93,6 +93,10 @@ class Found:
     notes: list[str] = field(default_factory=list)
 
 
+def as_list(paths: PathLike | Iterable[PathLike]) -> list[PathLike]:
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+
+
 def _files(folder: Path, failures: list[str]) -> Iterator[Path]:
     """Every visible file below a folder, through links but never twice."""
     seen, count = set(), 0

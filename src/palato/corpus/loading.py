@@ -1,14 +1,13 @@
 """A corpus made ready for a task: the recordings that have targets, and an account of what was found."""
 
 import logging
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
 from palato.corpus.annotation import Annotation, alphabet_of, annotation_of, read_phone_map, unknown_labels
-from palato.corpus.discovery import Entry, PathLike, Reading, find
+from palato.corpus.discovery import Entry, PathLike, Reading, as_list, find
 from palato.corpus.listing import counted
 from palato.errors import PalatoError, describe, naming
 from palato.formats.audio import open_audio
@@ -72,10 +71,6 @@ def summary(recordings: Sequence[Recording]) -> str:
     speakers = len({recording.entry.speaker for recording in recordings})
     minutes = sum(recording.seconds for recording in recordings) / 60
     return f"{_number_of(len(recordings), 'recording')} of {_number_of(speakers, 'speaker')}, {minutes:.1f} minutes"
-
-
-def as_list(paths: PathLike | Iterable[PathLike]) -> list[PathLike]:
-    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
 def load_corpus(
