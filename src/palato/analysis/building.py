@@ -12,7 +12,7 @@ from palato.analysis.options import TableOptions
 from palato.analysis.parts import Part
 from palato.analysis.quality import Meter
 from palato.analysis.result import PHONES, Analysis, Measured
-from palato.analysis.summary import heard_in
+from palato.analysis.summary import all_heard
 from palato.analysis.tiers import ByChannel, Labels
 from palato.decoding import Spectrograph
 from palato.formats.audio import Audio
@@ -20,7 +20,7 @@ from palato.formats.epg import Epg
 from palato.formats.labels import Interval
 from palato.model.loading import light_hearing
 from palato.model.model import Model
-from palato.palate.layout import ELECTRODES, MEASURED, MIRRORED, TYPICAL
+from palato.palate.layout import ELECTRODES, MEASURED, MIRRORED
 from palato.timebase import frame_times
 
 _SPARE_FRAMES = 200  # A file's stated length may be a little short.
@@ -74,13 +74,8 @@ def mirrored(analysis: Analysis) -> Analysis:
 
 
 def _with_heard(analysis: Analysis) -> Analysis:
-    heard = {
-        (each.interval.start, each.interval.end): heard_in(analysis, *each)
-        for speech in analysis.tiers.speech
-        for each in analysis.spoken(speech)
-        if analysis.palate == TYPICAL and not each.is_pause
-    }
-    return replace(analysis, tiers=replace(analysis.tiers, heard=heard))
+    spoken = [each for speech in analysis.tiers.speech for each in analysis.spoken(speech) if not each.is_pause]
+    return replace(analysis, tiers=replace(analysis.tiers, heard=all_heard(analysis, spoken)))
 
 
 def _with_acoustics(analysis: Analysis, sound: Audio, ceiling: float | None) -> Analysis:

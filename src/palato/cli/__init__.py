@@ -1,5 +1,7 @@
 """The `palato` command: a thin shell. Each command imports what it needs, so that `--help` is instant."""
 
+import atexit
+import gc
 import io
 import logging
 import signal
@@ -12,6 +14,8 @@ import typer
 from palato import __version__
 from palato.cli import assess, compare, models, papers, recordings, serve
 from palato.errors import PalatoError, describe
+
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 app = typer.Typer(
     help="Estimated tongue-palate contact and articulatory features from a plain recording.",
@@ -55,7 +59,14 @@ class _ToTerminal(logging.Handler):
         print(prefix + line, file=sys.stderr if prefix else sys.stdout, flush=True)
 
 
+def _collect_garbage_seldom() -> None:
+    """Searching all of Numba and Matplotlib for cycles, as they load and at the exit, is a quarter of a short run."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+
+
 def main() -> None:
+    _collect_garbage_seldom()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
