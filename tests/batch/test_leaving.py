@@ -89,3 +89,10 @@ def test_a_moved_output_folder_does_not_take_a_file_for_deleted(cli, c):
     Path("o").rename("c/o")
     assert "cannot be reached" in cli("analyze", "c/S2", "-o", "c/o", *LIGHT).err
     assert Path("c/o/a.frames.csv").exists()
+
+
+def test_results_whose_name_passes_to_another_recording_are_set_aside(cli, c, speech):
+    cli("analyze", "c", "-o", "o", *LIGHT)
+    Path("c/S2/a.wav").unlink()
+    write_sound(Path("c/S2/a.flac"), speech[:6400])
+    assert "set aside" in cli("analyze", "c", "-o", "o", *LIGHT).err

@@ -98,7 +98,8 @@ class Matcher:
                 ledger.enter(replace(claim, is_current=False))
             else:
                 left[claim.stem] = claim
-        earlier = list(left.values())
+        earlier, contents = list(left.values()), set(self.contents.values())
+        leaving.set_aside(ledger, [claim for claim in earlier if claim.content not in contents], report)
         claims = dict(self._kept)
         for source in self._sources:
             if source.entry.path not in claims:
@@ -106,7 +107,7 @@ class Matcher:
         for old in earlier:
             heirs = [claims[source.entry.path].stem for source in self._newcomers.get(old.content, ())]
             leaving.carry_textgrid(ledger, old, heirs)
-        leaving.retire(ledger, list(left.values()), set(self.contents.values()), report)
+        leaving.retire(ledger, list(left.values()), report)
         return claims
 
     def _new_claim(self, source: Source, left: dict[str, Claim]) -> Claim:

@@ -2,7 +2,7 @@
 
 import datetime
 import zipfile
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from palato.batch.names import LABELS, possible, present
@@ -44,12 +44,8 @@ def remove_results(ledger: Ledger, claim: Claim) -> list[str]:
     return [name for name in names if not ledger.remove(name)]
 
 
-def retire(ledger: Ledger, claims: Sequence[Claim], contents: Collection[str], report: Report) -> None:
-    """Remove the results of recordings that have left. `contents` are the digests of those that are still there."""
-    gone = [claim for claim in claims if claim.content not in contents]
-    if archive := _set_aside(ledger, gone):
-        title = f"Recordings that are gone, whose results were removed and set aside in {archive}"
-        report.note(counted(title, [claim.stem for claim in gone]))
+def retire(ledger: Ledger, claims: Sequence[Claim], report: Report) -> None:
+    """Remove the results of recordings that have left, and free their names."""
     edited = []
     for claim in claims:
         edited += remove_results(ledger, claim)
@@ -58,17 +54,18 @@ def retire(ledger: Ledger, claims: Sequence[Claim], contents: Collection[str], r
         report.note(counted("Files that you edited stay, though their recordings are gone", edited))
 
 
-def _set_aside(ledger: Ledger, claims: Sequence[Claim]) -> Path | None:
-    """An archive of these recordings' frames and labels, if they have any."""
+def set_aside(ledger: Ledger, claims: Sequence[Claim], report: Report) -> None:
+    """Keep the frames and labels of recordings that are gone in an archive."""
     names = [
         result.name(claim.stem) for claim in claims for result in present(ledger, claim) if result.kind in _SET_ASIDE
     ]
     if not names:
-        return None
+        return
     mark = fingerprint_of(claims)[:_MARK_LENGTH]
     path = ledger.folder / HIDDEN / "removed" / f"{datetime.date.today()}-{mark}.zip"
     with atomic(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         for name in names:
             # An archive's names are UTF-8, which a file's on Linux need not be.
             archive.write(ledger.folder / name, name.encode(errors="backslashreplace").decode())
-    return path
+    title = f"Recordings that are gone, whose results were removed and set aside in {path}"
+    report.note(counted(title, [claim.stem for claim in claims]))

@@ -1,6 +1,5 @@
-"""Finding recordings below folders, with the label and EPG files that belong to each, and who speaks."""
+"""Finding recordings below folders, with the label and EPG files that belong to each."""
 
-import contextlib
 import os
 import re
 from collections import defaultdict
@@ -8,22 +7,19 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from palato.corpus.folders import AUDIO_FOLDERS, Companions, absolute, files_below
 from palato.corpus.listing import counted
-from palato.corpus.metadata import METADATA_NAMES, Metadata, Row
+from palato.corpus.metadata import Tables
+from palato.corpus.speakers import speaker_from
 from palato.errors import PalatoError
 from palato.formats import audio, epg
 from palato.formats.epg import EpgOptions
-from palato.formats.files import name_key
 from palato.formats.labels import PHONE_SUFFIXES, WORD_SUFFIXES, covers_many, looks_like_labels
 
-MOST_FILES = 2_000_000
 # What palato itself writes, which is never input.
 RESULT_SUFFIXES = (".frames.csv", ".features.textgrid", ".tracks.ssff", ".palato.json")
 _OWN_TABLES = "phones|tracks|sounds|words|tokens|metadata|corrections|processes|check-first"
 _NOT_LABELS = re.compile(rf"(readme|licen[cs]e|copying|guessed-words)(\..*)?|({_OWN_TABLES})\.[ct]sv", re.IGNORECASE)
-_AUDIO_FOLDERS = ("wav", "wavs", "audio", "flac")
-_DATE = re.compile(r"((19|20)\d\d([-_. ]\d\d?[-_. ]\d\d?|[01]\d[0-3]\d)|\d\d?[-_.]\d\d?[-_.](19|20)\d\d)($|[-_ T])")
-_LEVELS_ABOVE = 4  # How far above an input its corpus's metadata may lie.
 
 PathLike = str | os.PathLike[str]
 
@@ -97,82 +93,6 @@ def as_list(paths: PathLike | Iterable[PathLike]) -> list[PathLike]:
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
-def _files(folder: Path, failures: list[str]) -> Iterator[Path]:
-    """Every visible file below a folder, through links but never twice."""
-    seen, count = set(), 0
-    for parent, folders, names in os.walk(
-        folder, onerror=lambda e: failures.append(f"{e.filename}: cannot be read"), followlinks=True
-    ):
-        if (real := os.path.realpath(parent)) in seen:
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        if (count := count + len(names)) > MOST_FILES:
-            raise PalatoError(f"{folder}: holds more than the limit of {MOST_FILES} files")
-        yield from (Path(parent, name) for name in sorted(names) if not name.startswith((".", "~$")))
-
-
-class _Companions:
-    """The files of folders by name, each folder listed once."""
-
-    def __init__(self) -> None:
-        self.listings: dict[Path, dict[str, list[Path]]] = {}
-
-    def of(self, folder: Path, stem: str, suffixes: Iterable[str]) -> list[Path]:
-        if folder not in self.listings:
-            self.listings[folder] = defaultdict(list)
-            with contextlib.suppress(OSError):  # A folder that is not there, or not ours to read, holds nothing.
-                for path in sorted(folder.iterdir()):
-                    self.listings[folder][name_key(path.name)].append(path)
-        found = (self.listings[folder].get(name_key(stem) + suffix, []) for suffix in suffixes)
-        # "E.TextGrid" and "e.TextGrid" may be two words: the letter case counts wherever both exist.
-        return [path for paths in found for path in paths if len(paths) == 1 or path.name.startswith(stem)]
-
-
-class _Tables:
-    """The metadata tables in and above recordings' folders, and which of their rows have found a recording."""
-
-    def __init__(self, companions: _Companions) -> None:
-        self.companions = companions
-        self.by_folder: dict[Path, list[Metadata]] = {}
-        self.searched: dict[Path, Metadata] = {}  # Those whose recordings were all searched for.
-        self.problems: dict[str, None] = {}
-        self.matched: set[tuple[Path, str]] = set()
-
-    def _in(self, folder: Path) -> list[Metadata]:
-        if folder not in self.by_folder:
-            files = [path for path in self.companions.of(folder, "", METADATA_NAMES) if path.is_file()]
-            self.by_folder[folder] = [Metadata.of(path) for path in files]
-        return self.by_folder[folder]
-
-    def row(self, entry: Entry, *, is_in_folder: bool) -> Row:
-        """From the nearest table that has one, so that it is the same whichever folder or file the user names."""
-        path, depth = _absolute(entry.path), len(entry.relative.parts)
-        rows: list[Row] = []
-        for level, folder in enumerate(path.parents[: depth + _LEVELS_ABOVE], 1):
-            for table in self._in(folder):
-                if is_in_folder and level <= depth:
-                    self.searched[table.path] = table
-                if table.problem and not rows:
-                    self.problems[f"{table.problem}, so it is not used"] = None
-                if name := table.name_of(path.relative_to(folder)):
-                    self.matched.add((table.path, name))
-                    rows.append(table.rows[name])
-        return rows[0] if rows else {}
-
-    def notes(self) -> Iterator[str]:
-        yield from self.problems
-        for table in self.searched.values():
-            if names := [name for name in table.rows if (table.path, name) not in self.matched]:
-                yield counted(f"{table.path}: rows that match no recording", names)
-
-
-def _absolute(path: Path) -> Path:
-    """Without "..", and with links as they are."""
-    return Path(os.path.normpath(path.absolute()))
-
-
 def _is_epg(path: Path) -> bool:
     name = path.name.lower()
     if not name.endswith(epg.SUFFIXES) or name.endswith(RESULT_SUFFIXES):
@@ -199,8 +119,8 @@ def _sounds(files: Sequence[Path]) -> list[Path]:
 
 def find(inputs: Sequence[PathLike], reading: Reading, main: str = "audio") -> Found:
     """Recordings among files and folders. With `main="epg"`, an entry is an EPG file, and its sound is optional."""
-    found, companions = Found(), _Companions()
-    tables = _Tables(companions)
+    found, companions = Found(), Companions()
+    tables = Tables(companions)
     labels = Path(reading.labels) if reading.labels else None
     if labels and not labels.exists():
         raise PalatoError(f"{labels}: no such file or folder")
@@ -213,7 +133,7 @@ def find(inputs: Sequence[PathLike], reading: Reading, main: str = "audio") -> F
             continue
         root, mains = given.parent, [given]
         if is_folder := given.is_dir():
-            root, files = given, list(_files(given, found.failures))
+            root, files = given, list(files_below(given, found.failures))
             mains = _sounds(files) if main == "audio" else list(filter(_is_epg, files))
             searched += files
         if not mains:
@@ -222,12 +142,11 @@ def find(inputs: Sequence[PathLike], reading: Reading, main: str = "audio") -> F
         for path in mains:
             entry = _with_companions(Entry(root, path.relative_to(root), ""), main, labels, companions, stems)
             used.update([path, entry.epg, *entry.label_files])
-            row = tables.row(entry, is_in_folder=is_folder)
+            row = tables.row(root, entry.relative, is_in_folder=is_folder)
             if (real := os.path.realpath(path)) not in seen:
                 seen.add(real)
-                found.entries.append(
-                    replace(entry, speaker=_speaker(entry, row, reading.speaker_pattern), metadata=row)
-                )
+                speaker = speaker_from(root, entry.relative, entry.stem, row, reading.speaker_pattern)
+                found.entries.append(replace(entry, speaker=speaker, metadata=row))
     _mark_copies(found)
     _refuse_shared_labels(found, labels)
     found.unpaired = _unpaired([path for path in searched if path not in used], found.entries, labels)
@@ -240,7 +159,7 @@ def find(inputs: Sequence[PathLike], reading: Reading, main: str = "audio") -> F
 
 
 def _with_companions(
-    bare: Entry, main: str, labels: Path | None, companions: _Companions, stems: set[tuple[Path, str]]
+    bare: Entry, main: str, labels: Path | None, companions: Companions, stems: set[tuple[Path, str]]
 ) -> Entry:
     path, stem = bare.path, bare.stem
 
@@ -255,43 +174,19 @@ def _with_companions(
     if labels and labels.is_file():
         label_files = [labels]
     else:
-        own_folder = _absolute(path).parent.name
+        own_folder = absolute(path).parent.name
         folders = [labels / bare.relative.parent, labels / own_folder, labels] if labels else [path.parent]
-        if not labels and path.parent.name.lower() in _AUDIO_FOLDERS:  # Festival's layout.
+        if not labels and path.parent.name.lower() in AUDIO_FOLDERS:  # Festival's layout.
             folders.append(path.parent.parent / "lab")
         candidates = (beside(folder, PHONE_SUFFIXES + WORD_SUFFIXES) for folder in folders)
         label_files = [file for file in next(filter(None, candidates), []) if file not in (contacts, path)]
     return replace(bare, audio=sound, epg=contacts, label_files=tuple(label_files))
 
 
-def _speaker(entry: Entry, row: Row, pattern: str | None) -> str:
-    match = None
-    if pattern:
-        try:
-            match = re.search(pattern, entry.stem)
-        except re.error as error:
-            raise PalatoError(f"--speaker-pattern {pattern!r} is not a regular expression: {error}") from error
-    if row.get("speaker"):
-        return row["speaker"]
-    if match:
-        return match[1] if match.re.groups else match[0]
-    if pattern:
-        raise PalatoError(f"{entry.path}: the name does not match --speaker-pattern {pattern!r}")
-    # The first folder below the input that can be a person's name or, failing that, the input or one above it.
-    root = entry.root.resolve()
-    below = [root.joinpath(*entry.relative.parts[:depth]) for depth in range(1, len(entry.relative.parts))]
-    return next(folder.name for folder in (*below, root, *root.parents) if _names_a_speaker(folder))
-
-
-def _names_a_speaker(folder: Path) -> bool:
-    is_in_a_visit = folder.name.lower() == "recordings" and _DATE.match(folder.parent.name)
-    return not (folder.name.lower() in _AUDIO_FOLDERS or _DATE.match(folder.name) or is_in_a_visit)
-
-
 def _place(entry: Entry) -> Path:
     """A recording's folder, with `wav/` and `flac/` as one."""
     folder = Path(os.path.realpath(entry.path.parent))
-    return folder.parent if folder.name.lower() in _AUDIO_FOLDERS else folder
+    return folder.parent if folder.name.lower() in AUDIO_FOLDERS else folder
 
 
 def _format_rank(entry: Entry) -> int:
@@ -354,7 +249,7 @@ def _unpaired(unused: Sequence[Path], entries: Sequence[Entry], labels: Path | N
 
 def _on_label_folder(labels: Path, used: set[Path | None], *, is_whole: bool) -> Iterator[str]:
     """Where single recordings were named, the folder's other files are no surprise, unless none was of use."""
-    files = list(_files(labels, []))
+    files = list(files_below(labels, []))
     unused = [path for path in files if path not in used and _is_stray(path)]
     if used.isdisjoint(files):
         title = f"--labels {labels} matches no recording, by name and sub-folder"

@@ -5,14 +5,18 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
+from palato.corpus.folders import Companions, absolute
+from palato.corpus.listing import counted
 from palato.errors import PalatoError, describe, naming
 from palato.formats import audio
 from palato.formats.text import Table, find_header, heading, is_number, read_text
 
 METADATA_NAMES = ("metadata.csv", "metadata.tsv", "tokens.csv")
+_LEVELS_ABOVE = 4  # How far above an input its corpus's metadata may lie.
 _KNOWN = ("speaker", "language", "label", "text", "licence", "license")
 # The usual names of the column of files, best first, without spaces or signs.
 _FILE_COLUMNS = (
@@ -80,6 +84,44 @@ class Metadata:
         parts = PurePosixPath(key.lstrip("/")).parts
         folders = [self.path.parent.joinpath(*parts[first:-1]) for first in range(len(parts) - depth)]
         return any(".." not in folder.parts and os.path.isdir(folder) for folder in folders)  # noqa: PTH112 (never raises)
+
+
+class Tables:
+    """The metadata tables in and above recordings' folders, and which of their rows have found a recording."""
+
+    def __init__(self, companions: Companions) -> None:
+        self.companions = companions
+        self.by_folder: dict[Path, list[Metadata]] = {}
+        self.searched: dict[Path, Metadata] = {}  # Those whose recordings were all searched for.
+        self.problems: dict[str, None] = {}
+        self.matched: set[tuple[Path, str]] = set()
+
+    def _in(self, folder: Path) -> list[Metadata]:
+        if folder not in self.by_folder:
+            files = [path for path in self.companions.of(folder, "", METADATA_NAMES) if path.is_file()]
+            self.by_folder[folder] = [Metadata.of(path) for path in files]
+        return self.by_folder[folder]
+
+    def row(self, root: Path, relative: Path, *, is_in_folder: bool) -> Row:
+        """From the nearest table that has one, so that it is the same whichever folder or file the user names."""
+        path, depth = absolute(root / relative), len(relative.parts)
+        rows: list[Row] = []
+        for level, folder in enumerate(path.parents[: depth + _LEVELS_ABOVE], 1):
+            for table in self._in(folder):
+                if is_in_folder and level <= depth:
+                    self.searched[table.path] = table
+                if table.problem and not rows:
+                    self.problems[f"{table.problem}, so it is not used"] = None
+                if name := table.name_of(path.relative_to(folder)):
+                    self.matched.add((table.path, name))
+                    rows.append(table.rows[name])
+        return rows[0] if rows else {}
+
+    def notes(self) -> Iterator[str]:
+        yield from self.problems
+        for table in self.searched.values():
+            if names := [name for name in table.rows if (table.path, name) not in self.matched]:
+                yield counted(f"{table.path}: rows that match no recording", names)
 
 
 def _file_column(names: list[str]) -> int | None:
