@@ -36,6 +36,8 @@ LENGTH_WEIGHT = 3.5
 # The rate of speech is taken from this many sounds on each side. One that is held counts as at most so many times long.
 RATE_NEIGHBOURS = 20
 MOST_STRETCH = 4.0
+# A boundary hardly feels those that are many sounds away, so a long path is taken in pieces to save memory.
+_BOUNDARIES_AT_ONCE, _BOUNDARIES_OF_CONTEXT = 2048, 64
 
 
 class Weights(NamedTuple):
@@ -60,8 +62,6 @@ def fine_edges(stages: Sequence[Stage], begins_phone: np.ndarray, edges: np.ndar
 
     `begins_phone` is false for the stages that continue a phone, and `edges` has one entry more than they.
     """
-    from palato.decoding.kernels import boundary_posteriors
-
     if len(stages) < 2:
         return edges
     sounds, columns = numbered([stage.sound for stage in stages])
@@ -84,12 +84,24 @@ def fine_edges(stages: Sequence[Stage], begins_phone: np.ndarray, edges: np.ndar
     shortest = evidence.frame_counts([stage.shortest for stage in stages])
     is_possible = (places >= shortest[0]) & (places <= len(evidence) - shortest[-1])
     usual, strictness = _usual_lengths(sounds, columns, np.diff(edges))
-    posteriors = boundary_posteriors(gains, is_possible, np.diff(edges)[1:], shortest[1:], usual[1:], strictness[1:])
-    # Each candidate's probability is spread over the frame's width around it.
-    below = np.cumsum(posteriors, axis=1) - posteriors
-    share_below_median = np.clip((0.5 - below) / np.maximum(posteriors, 1e-12), 0, 1)
-    medians = places[:, 0] - 0.5 + share_below_median.sum(axis=1)
-    return np.r_[0, medians + min(_weights(evidence).lag / evidence.step, 0.4), len(evidence)]
+    shifts = _median_choices(gains, is_possible, np.diff(edges)[1:], shortest[1:], usual[1:], strictness[1:])
+    return np.r_[0, places[:, 0] + shifts + min(_weights(evidence).lag / evidence.step, 0.4), len(evidence)]
+
+
+def _median_choices(*terms: np.ndarray) -> np.ndarray:
+    """Each boundary's median candidate, as a fractional number, given the arguments of `boundary_posteriors`."""
+    from palato.decoding.kernels import boundary_posteriors
+
+    medians = []
+    for first in range(0, len(terms[0]), _BOUNDARIES_AT_ONCE):
+        lead = min(first, _BOUNDARIES_OF_CONTEXT)
+        wide = slice(first - lead, first + _BOUNDARIES_AT_ONCE + _BOUNDARIES_OF_CONTEXT)
+        posteriors = boundary_posteriors(*(term[wide] for term in terms))[lead : lead + _BOUNDARIES_AT_ONCE]
+        # Each candidate's probability is spread over the frame's width around it.
+        below = np.cumsum(posteriors, axis=1) - posteriors
+        share_below_median = np.clip((0.5 - below) / np.maximum(posteriors, 1e-12), 0, 1)
+        medians.append(share_below_median.sum(axis=1) - 0.5)
+    return np.concatenate(medians)
 
 
 def _sound_gains(evidence: Evidence, sounds: Sequence[Sound], columns: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -4,6 +4,8 @@
 first may repeat. Each state and node holds the best score that reaches it, and a *link*: a row (arc, frame after its
 end, earlier link) in one shared table, from which the path is read backwards. `collect` drops the links that no
 state leads to any more, which keeps that table about as long as the path.
+
+The compiled functions use plain loops. Array expressions would add seconds of compiling to a user's first alignment.
 """
 
 from typing import NamedTuple
@@ -118,36 +120,43 @@ def advance(
 @compiled
 def collect(links: np.ndarray, used: int, state_link: np.ndarray, node_link: np.ndarray) -> int:
     """Keep only the links that these lead to, renumbering all in place. Returns how many are left."""
-    is_live = np.zeros(used, np.bool_)
+    renumbered = np.empty(used + 1, np.int32)  # The last entry is NO_LINK's own.
+    renumbered.fill(NO_LINK)
     for roots in (state_link, node_link):
         for link in roots:
-            while link != NO_LINK and not is_live[link]:
-                is_live[link] = True
+            while link != NO_LINK and renumbered[link] == NO_LINK:
+                renumbered[link] = link  # This marks it as live.
                 link = links[link, EARLIER]
-    renumbered = np.full(used + 1, NO_LINK, np.int32)  # The last entry is NO_LINK's own.
     kept = 0
-    for link in np.flatnonzero(is_live):
-        links[kept, ARC] = links[link, ARC]
-        links[kept, END] = links[link, END]
-        links[kept, EARLIER] = renumbered[links[link, EARLIER]]
-        renumbered[link] = kept
-        kept += 1
+    for link in range(used):
+        if renumbered[link] != NO_LINK:
+            links[kept, ARC] = links[link, ARC]
+            links[kept, END] = links[link, END]
+            links[kept, EARLIER] = renumbered[links[link, EARLIER]]
+            renumbered[link] = kept
+            kept += 1
     for roots in (state_link, node_link):
-        roots[:] = renumbered[roots]
+        for place in range(len(roots)):
+            roots[place] = renumbered[roots[place]]
     return kept
 
 
 @compiled
-def _length_weights(length: int, width: int, shortest: int, usual: float, strictness: float) -> np.ndarray:
-    """The weight of a sound of `length` frames whose end has moved by -(width - 1) to width - 1 against its start."""
-    weights = np.zeros(2 * width - 1)
-    for number, moved in enumerate(range(length - width + 1, length + width)):
-        if moved >= shortest:
-            weights[number] = np.exp(-min(strictness * np.log(moved / usual) ** 2, _WIDEST_ODDS))
-    return weights
+def _pass_along(alone: np.ndarray, length_weights: np.ndarray, reaching: np.ndarray) -> None:
+    """Fill `reaching` (boundaries, candidates) with each choice's weight from the boundaries before it."""
+    count, width = alone.shape
+    for sound in range(count - 1):
+        total = 0.0
+        for end in range(width):
+            weight = 0.0
+            for start in range(width):
+                weight += reaching[sound, start] * alone[sound, start] * length_weights[sound, end - start + width - 1]
+            reaching[sound + 1, end] = weight
+            total += weight * alone[sound + 1, end]
+        for end in range(width):
+            reaching[sound + 1, end] /= total
 
 
-@compiled
 def boundary_posteriors(
     gains: np.ndarray,
     is_possible: np.ndarray,
@@ -162,30 +171,16 @@ def boundary_posteriors(
     is allowed. The rest describe the sound after each boundary: its frames if neither end moves, the fewest that it
     may have, the usual number, and the cost of a squared log ratio to that.
     """
-    count, width = gains.shape
-    alone = np.empty_like(gains)
-    for boundary in range(count):
-        odds = np.maximum(gains[boundary] - gains[boundary][is_possible[boundary]].max(), -_WIDEST_ODDS)
-        alone[boundary] = np.exp(np.minimum(odds, 0)) * is_possible[boundary]
-    posteriors = alone.copy()
-    for sound in range(count - 1):
-        weights = _length_weights(lengths[sound], width, shortest[sound], usual[sound], strictness[sound])
-        reaching = np.zeros(width)
-        for start in range(width):
-            for end in range(width):
-                reaching[end] += posteriors[sound, start] * weights[end - start + width - 1]
-        posteriors[sound + 1] *= reaching
-        posteriors[sound + 1] /= posteriors[sound + 1].sum()
-    onward = np.ones(width)
-    for sound in range(count - 2, -1, -1):
-        weights = _length_weights(lengths[sound], width, shortest[sound], usual[sound], strictness[sound])
-        after = onward * alone[sound + 1]
-        onward = np.zeros(width)
-        for end in range(width):
-            for start in range(width):
-                onward[start] += after[end] * weights[end - start + width - 1]
-        onward /= onward.sum()
-        posteriors[sound] *= onward
-    for row in posteriors:
-        row /= row.sum()
-    return posteriors
+    width = gains.shape[1]
+    best = gains.max(axis=1, keepdims=True, where=is_possible, initial=-np.inf)
+    alone = np.exp(np.clip(gains - best, -_WIDEST_ODDS, 0)) * is_possible
+    # Each sound's length where its end has moved by -(width - 1) to width - 1 against its start.
+    moved = lengths[:-1, None] + np.arange(1 - width, width)
+    costs = strictness[:-1, None] * np.log(np.maximum(moved, 1) / usual[:-1, None]) ** 2
+    length_weights = np.exp(-np.minimum(costs, _WIDEST_ODDS)) * (moved >= shortest[:-1, None])
+
+    from_before, from_after = np.ones_like(alone), np.ones_like(alone)
+    _pass_along(alone, length_weights, from_before)
+    _pass_along(alone[::-1].copy(), length_weights[::-1, ::-1].copy(), from_after)
+    posteriors = from_before * alone * from_after[::-1]
+    return posteriors / posteriors.sum(axis=1, keepdims=True)
