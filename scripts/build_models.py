@@ -30,7 +30,7 @@ from palato.frontends.learned import NETWORKS, Adapted, Spectral
 from palato.model.loading import FOLDER
 
 T = TypeVar("T")
-IMITATION_STEPS, TRAINING_STEPS = 900, 7500
+IMITATION_STEPS, TRAINING_STEPS = 900, 6600
 _CALIBRATING = 30  # One speaker in this many is kept from training, to calibrate the probabilities.
 
 

@@ -8,8 +8,8 @@ from palato.frontends.learned import NETWORKS, Adapted, Spectral
 
 # Users' model files rest on these. Add a line for a new network, and never change one.
 RELEASED = {
-    "adapted-1": "ADAPTEDSUM",
-    "spectral-1": "SPECTRALSUM",
+    "adapted-1": "6872f298ce238a1dbf684d0ff37756b2",
+    "spectral-1": "e4538a07e9b913a99f746e6f030a3568",
 }
 
 
