@@ -32,7 +32,7 @@ _KEPT_FRAMES = 2  # Neighbouring frames are much alike, so one in this many is f
 _COMMON = {"epochs": 3, "dropout": 0.0, "C": 0.3, "gamma": 0.5, "gamma_per_input": True}
 _SETTINGS = {
     "speech": {"projection": (32, 8), "max_support": 32, "smoothing_ms": 8.0},
-    "features": {"projection": (48,), "max_support": 192, "balance": 0.25, "smoothing_ms": 5.0},
+    "features": {"projection": (48,), "max_support": 192, "balance": 0.25, "smoothing_ms": 8.0},
     "typical-palate": {"projection": (96, 32), "max_support": 128, "balance": 0.15, "smoothing_ms": 8.0},
 }
 _LICENCES = [
