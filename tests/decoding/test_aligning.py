@@ -1,5 +1,3 @@
-import itertools
-
 import numpy as np
 import pytest
 import soundfile
@@ -40,8 +38,8 @@ def times(intervals):
     ids=str,
 )
 def test_any_model_places_words_with_and_without_a_pause_between(model):
-    found = align(hear(said("_sama kilu_nesi_"), **model), words("sama kilu nesi"))
-    assert "".join(labels(found.phones)) == "samakilunesi"
+    found = align(hear(said("_sama kius_esin_"), **model), words("sama kius esin"))
+    assert "".join(labels(found.phones)) == "samakiusesin"
     assert times(found.words) == pytest.approx([0.3, 0.62, 0.62, 0.94, 1.24, 1.56], abs=0.012)
     assert found.fits
     assert not found.unsaid
@@ -143,12 +141,11 @@ def test_real_speech_fits_its_own_words_and_no_others(speech):
 
 
 def test_word_edges_are_near_the_phoneticians(data):
-    errors = []
-    for path in itertools.islice(sorted((data / "timit/dr2-marc0").glob("s[ix]*.wrd")), 6):
+    errors, english = [], Lexicon("en-us")
+    for path in sorted((data / "timit").glob("*/s[ix]*.wrd")):
         truth = [line.split() for line in path.read_text(encoding="ascii").splitlines()]
         evidence = palato.analyze(*soundfile.read(path.with_suffix(".wav")), model="light").evidence
-        found = align(evidence, Lexicon("en-us").words(" ".join(spelling for _, _, spelling in truth)))
-        errors += np.abs(
-            np.array([int(time) / 16000 for row in truth for time in row[:2]]) - times(found.words)
-        ).tolist()
-    assert np.mean(errors) < 0.02
+        found = align(evidence, english.words(" ".join(spelling for _, _, spelling in truth)))
+        assert len(found.unsaid) <= 1
+        errors += [abs(each[side] - int(truth[each.number][side]) / 16000) for each in found.words for side in (0, 1)]
+    assert np.mean(errors) < 0.018

@@ -10,6 +10,7 @@ With the order of the sounds fixed, each boundary is weighed at every frame near
 It is then put at the median of its posterior, which makes the mean error least.
 """
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -31,8 +32,6 @@ MODEL_BOUNDARY_WEIGHT = 1.5
 # Change is measured between this many seconds on each side, in spectra cut off this far (in nats) under their peak.
 CHANGE_SPAN = 0.02
 SPECTRAL_RANGE = 14.0
-# A sound's length costs this times the square of the log of its ratio to the usual length.
-LENGTH_WEIGHT = 3.5
 # The rate of speech is taken from this many sounds on each side. One that is held counts as at most so many times long.
 RATE_NEIGHBOURS = 20
 MOST_STRETCH = 4.0
@@ -46,11 +45,13 @@ class Weights(NamedTuple):
     pause: float  # Of a pause's log-odds against speech,
     pause_bonus: float  # after this is added to them.
     change: float
-    lag: float  # Seconds by which phoneticians put boundaries later than all the rest would.
+    length: float  # Of the squared log of a sound's length over its usual length.
+    lag: float  # Seconds by which phoneticians put boundaries later than all the rest would,
+    vowel_end_lag: float  # and further seconds where a vowel fades into a pause.
 
 
-WITH_PHONES_HEAD = Weights(pause=0.35, pause_bonus=0.0, change=2.2, lag=0.0)
-WITH_FEATURES_ONLY = Weights(pause=0.2, pause_bonus=3.0, change=3.0, lag=0.002)
+WITH_PHONES_HEAD = Weights(pause=0.25, pause_bonus=0.0, change=2.2, length=2.5, lag=0.0, vowel_end_lag=0.013)
+WITH_FEATURES_ONLY = Weights(pause=0.2, pause_bonus=3.0, change=3.0, length=3.5, lag=0.002, vowel_end_lag=0.0)
 
 
 def _weights(evidence: Evidence) -> Weights:
@@ -83,9 +84,18 @@ def fine_edges(stages: Sequence[Stage], begins_phone: np.ndarray, edges: np.ndar
 
     shortest = evidence.frame_counts([stage.shortest for stage in stages])
     is_possible = (places >= shortest[0]) & (places <= len(evidence) - shortest[-1])
-    usual, strictness = _usual_lengths(sounds, columns, np.diff(edges))
+    usual, is_phone = _usual_lengths(sounds, columns, np.diff(edges))
+    strictness = np.where(is_phone, _weights(evidence).length, 0.0)
     shifts = _median_choices(gains, is_possible, np.diff(edges)[1:], shortest[1:], usual[1:], strictness[1:])
-    return np.r_[0, places[:, 0] + shifts + min(_weights(evidence).lag / evidence.step, 0.4), len(evidence)]
+    return np.r_[0, places[:, 0] + shifts + _lags(stages, evidence), len(evidence)]
+
+
+def _lags(stages: Sequence[Stage], evidence: Evidence) -> np.ndarray:
+    """The frames that are added to each boundary. They are too few to use up the sound after it."""
+    weights = _weights(evidence)
+    is_vowel_end = ["vowel" in left.sound and right.sound == PAUSE for left, right in itertools.pairwise(stages)]
+    seconds = weights.lag + np.where(is_vowel_end, weights.vowel_end_lag, 0)
+    return np.minimum(seconds, [right.shortest / 2 for right in stages[1:]]) / evidence.step
 
 
 def _median_choices(*terms: np.ndarray) -> np.ndarray:
@@ -138,11 +148,11 @@ def _change(evidence: Evidence, edges: np.ndarray, rows: np.ndarray) -> np.ndarr
 
 
 def _usual_lengths(sounds: Sequence[Sound], columns: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The frames that each stage would usually last at the rate of those around it, and the weight of that."""
+    """The frames that each stage would usually last at the rate of those around it, and whether it is a phone's."""
     seconds = np.array([usual_length(sound) for sound in sounds])[columns]
     is_phone = ~np.isnan(seconds)
     if not is_phone.any():
-        return np.ones(len(lengths)), np.zeros(len(lengths))
+        return np.ones(len(lengths)), is_phone
     paces = lengths[is_phone] / seconds[is_phone]
     paces = np.minimum(paces, MOST_STRETCH * np.median(paces))
     window = np.ones(2 * RATE_NEIGHBOURS + 1)
@@ -150,4 +160,4 @@ def _usual_lengths(sounds: Sequence[Sound], columns: np.ndarray, lengths: np.nda
     local_pace = np.convolve(paces * seconds[is_phone], window)[nearby] / np.convolve(seconds[is_phone], window)[nearby]
     usual = np.ones(len(lengths))
     usual[is_phone] = seconds[is_phone] * local_pace
-    return usual, np.where(is_phone, LENGTH_WEIGHT, 0.0)
+    return usual, is_phone

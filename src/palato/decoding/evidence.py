@@ -48,6 +48,7 @@ class Evidence:
         traits: (frames, traits), or None without a phones head.
         spectra: (frames, bands) from a `Spectrograph`. Without them, boundaries are less exact.
         start: The time in the recording, in seconds, at which the first frame begins.
+        features_beside_traits: How much the features count if there is a phones head.
     """
 
     step: float
@@ -58,6 +59,7 @@ class Evidence:
     traits: np.ndarray | None = None
     spectra: np.ndarray | None = None
     start: float = 0.0
+    features_beside_traits: float = FEATURE_WEIGHT_BESIDE_TRAITS
 
     def __len__(self) -> int:
         return len(self.speech)
@@ -99,7 +101,7 @@ class Evidence:
 
     def scores(self, sounds: Sequence[Sound]) -> np.ndarray:
         """(frames, sounds): each sound's logit less the frame's best."""
-        logits = self._inputs @ np.array([_weights(sound, *self._names) for sound in sounds]).T
+        logits = self._inputs @ np.array([_weights(sound, *self._layout) for sound in sounds]).T
         logits[:, [sound == ANY_SPEECH for sound in sounds]] = self._best_speech[:, None]
         return logits - np.maximum(self._best_speech, self._common_logits[0])[:, None]
 
@@ -135,8 +137,10 @@ class Evidence:
         return self.traits[:, list(self.trait_names).index(BOUNDARY)].astype(np.float32)
 
     @property
-    def _names(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        return tuple(self.feature_names), tuple(self.trait_names)
+    def _layout(self) -> tuple[tuple[str, ...], tuple[str, ...], float]:
+        """The features, the traits and the features' weight."""
+        weight = self.features_beside_traits if self.trait_names else FEATURE_WEIGHT
+        return tuple(self.feature_names), tuple(self.trait_names), weight
 
     @functools.cached_property
     def _inputs(self) -> np.ndarray:
@@ -151,7 +155,7 @@ class Evidence:
     @functools.cached_property
     def _common_logits(self) -> np.ndarray:
         """(sounds, frames): a pause, then the common sounds."""
-        return _common_weights(*self._names) @ self._inputs.T
+        return _common_weights(*self._layout) @ self._inputs.T
 
     @functools.cached_property
     def _best_speech(self) -> np.ndarray:
@@ -159,14 +163,13 @@ class Evidence:
 
 
 @functools.lru_cache(maxsize=4096)
-def _weights(sound: Sound, features: tuple[str, ...], traits: tuple[str, ...]) -> np.ndarray:
+def _weights(sound: Sound, features: tuple[str, ...], traits: tuple[str, ...], weight: float) -> np.ndarray:
     """What a sound's logit takes from log P(+) of speech and each feature, from their log P(-), and from each trait."""
     if sound == PAUSE:
         values = [0.0] + [math.nan] * len(features)
     else:
         known = feature_values([sound])
         values = [1.0] + [known.get(name, math.nan) for name in features]
-    weight = FEATURE_WEIGHT_BESIDE_TRAITS if traits else FEATURE_WEIGHT
     plus = np.array(values)
     weights = weight * np.r_[SPEECH_EMPHASIS, np.ones(len(features))]
     from_features = np.nan_to_num(np.r_[weights * plus, weights * (1 - plus)])
@@ -174,7 +177,7 @@ def _weights(sound: Sound, features: tuple[str, ...], traits: tuple[str, ...]) -
 
 
 @functools.lru_cache(maxsize=16)
-def _common_weights(features: tuple[str, ...], traits: tuple[str, ...]) -> np.ndarray:
+def _common_weights(features: tuple[str, ...], traits: tuple[str, ...], weight: float) -> np.ndarray:
     """Rows of `_weights`: a pause's, then one for each common sound that this model can tell from the others."""
-    distinct = np.unique([_weights(sound, features, traits) for sound in common_sounds()], axis=0)
-    return np.vstack([_weights(PAUSE, features, traits), distinct])
+    distinct = np.unique([_weights(sound, features, traits, weight) for sound in common_sounds()], axis=0)
+    return np.vstack([_weights(PAUSE, features, traits, weight), distinct])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from palato.decoding.alignment import Alignment, aligned_phones
@@ -12,6 +13,8 @@ from palato.phones.traits import units
 from palato.pronunciation import broad_inventory
 
 PAUSE_COST = 4.0
+# With no words to go by, the features are a useful second opinion beside a phones head.
+FEATURES_BESIDE_TRAITS = 0.35
 _UNLISTED_SHARE = 0.01
 
 
@@ -37,7 +40,8 @@ def recognise(evidence: Evidence, inventory: Sequence[str] | None = None) -> Ali
         graph = _phone_loop(inventory, IN_ONE_LANGUAGE)
     else:
         graph = _phone_loop(list(broad_inventory()), IN_ANY_LANGUAGE)
-    return Alignment(aligned_phones(search(graph, evidence).steps, evidence))
+    path = search(graph, replace(evidence, features_beside_traits=FEATURES_BESIDE_TRAITS))
+    return Alignment(aligned_phones(path.steps, evidence))
 
 
 def _phone_loop(inventory: Sequence[str], costs: Costs) -> Graph:
