@@ -43,7 +43,7 @@ REAL_ERROR_WEIGHT = 2.0
 MADE_UP_IN_SCORE, MADE_UP_IN_VERDICT = 0.03, 0.5
 # The thresholds aim at these shares: of right consonants that are called wrong and that are not passed, and of
 # made-up errors that are passed.
-FALSE_ALARMS, DOUBTED, MISSED = 0.015, 0.09, 0.05
+FALSE_ALARMS, DOUBTED, MISSED = 0.015, 0.105, 0.05
 # Children are few among these speakers, and are whom the thresholds are for.
 CHILD_WEIGHT = 3.0
 # A contrast is weak if one of its sounds, said rightly, is heard as the other this often, in this many cases or more.
