@@ -51,14 +51,10 @@ def drawers(found: Sequence[Clip]) -> tuple[Drawer, Drawer]:
     return Drawer(training, weights, seed=0), Drawer(calibration, weights, seed=1)
 
 
-def write_models(
-    networks: Sequence[learning.Trained], number: int, training: Drawer, calibration: Drawer, folder: Path
-) -> None:
-    for name, kind, network in zip(("default", "light"), (Adapted, Spectral), networks, strict=True):
-        network_name = f"{kind.name}-{number}"
-        (NETWORKS / f"{network_name}.safetensors").write_bytes(safetensors.numpy.save(network.tensors))
-        model = heads.bundled_model(name, kind(network_name), network.phones_layer, training, calibration)
-        model.save(folder / f"{name}.safetensors")
+def stored(kind: type[Adapted | Spectral], number: int, network: learning.Trained) -> Adapted | Spectral:
+    name = f"{kind.name}-{number}"
+    (NETWORKS / f"{name}.safetensors").write_bytes(safetensors.numpy.save(network.tensors))
+    return kind(name)
 
 
 def main() -> None:
@@ -77,11 +73,16 @@ def main() -> None:
         options.work / "local.pickle",
         lambda: encoder.localised(lambda: learning.draw_batch(training, units, 3.2).features, IMITATION_STEPS),
     )
-    networks = kept(
+    adapted, spectral = kept(
         options.work / "networks.pickle",
         lambda: learning.trained(AdaptedNetwork(local), Outputs(units), training, TRAINING_STEPS),
     )
-    write_models(networks, options.number, training, calibration, FOLDER)
+    front_end = stored(Spectral, options.number, spectral)
+    light = heads.bundled_model("light", front_end, spectral.phones_layer, training, calibration)
+    front_end = stored(Adapted, options.number, adapted)
+    default = heads.bundled_model("default", front_end, adapted.phones_layer, training, calibration, light)
+    light.save(FOLDER / "light.safetensors")
+    default.save(FOLDER / "default.safetensors")
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ from palato.model.head import Head, Mapper
 from palato.model.model import Model
 from palato.model.recipe import Recipe
 from palato.palate.typical import typical_contacts
+from palato.phones.features import FEATURES
 from palato.scores import Counts
 from palato.tasks import TASKS
 from palato.training.calibration import fit_slopes
@@ -69,9 +70,21 @@ def _targets(pieces: Sequence[Piece]) -> dict[str, np.ndarray]:
     }
 
 
-def _examples(front_end: FrontEnd, drawer: Drawer, seconds: float, every: int) -> Examples:
+def _with_releases(features: np.ndarray, pieces: Sequence[Piece], teacher: Model) -> np.ndarray:
+    """With `vot` from the teacher in the stops whose labels do not tell closure from release."""
+    vot = FEATURES.index("vot")
+    is_whole_stop = np.array([piece.is_whole and "plosive" in piece.traits for piece in pieces])
+    is_released = teacher.only("features").log_odds(joined(pieces))[:, vot] > 0
+    features[:, vot] = np.where(is_whole_stop[targets.frame_pieces(pieces)], is_released, features[:, vot])
+    return features
+
+
+def _examples(front_end: FrontEnd, drawer: Drawer, seconds: float, every: int, teacher: Model | None) -> Examples:
     def rows_and_targets(pieces: Sequence[Piece]) -> Examples:
-        wanted = {task: values[::every] for task, values in _targets(pieces).items()}
+        wanted = _targets(pieces)
+        if teacher:
+            wanted["features"] = _with_releases(wanted["features"], pieces, teacher)
+        wanted = {task: values[::every] for task, values in wanted.items()}
         return Examples(all_rows(front_end, joined(pieces))[::every], wanted)
 
     each = seconds / len(LENGTHS)
@@ -112,11 +125,20 @@ def _described(clips: Sequence[Clip]) -> dict[str, Any]:
 
 
 def bundled_model(
-    name: str, front_end: FrontEnd, phones_layer: tuple[Any, ...], training: Drawer, calibration: Drawer
+    name: str,
+    front_end: FrontEnd,
+    phones_layer: tuple[Any, ...],
+    training: Drawer,
+    calibration: Drawer,
+    vot_teacher: Model | None = None,
 ) -> Model:
-    """`calibration` draws from speakers that the network has not heard."""
-    fitted = _examples(front_end, training, _FITTED_SECONDS, _KEPT_FRAMES)
-    held = _examples(front_end, calibration, _CALIBRATION_SECONDS, 1)
+    """`calibration` draws from speakers that the network has not heard.
+
+    Only EmoDB marks releases. That is enough for the small network, but the large one learns them for EmoDB alone, so
+    it takes the small one as its `vot_teacher`.
+    """
+    fitted = _examples(front_end, training, _FITTED_SECONDS, _KEPT_FRAMES, vot_teacher)
+    held = _examples(front_end, calibration, _CALIBRATION_SECONDS, 1, vot_teacher)
     recipe = Recipe(name, front_end)
     heads = [_machine_head(task, replace(recipe, **_COMMON, **own), fitted, held) for task, own in _SETTINGS.items()]
     for head in heads:
