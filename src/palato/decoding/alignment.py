@@ -16,8 +16,9 @@ from palato.pronunciation import Word
 # is unsure, which shows in what a phone by chance scores; the least fit slides between these two cases.
 SURE_CHANCE, LEAST_FIT_IF_SURE = -6.5, 0.56
 UNSURE_CHANCE, LEAST_FIT_IF_UNSURE = -5.5, 0.5
-# A few phones can fit badly by chance, so the least fit is lowered by this over the root of their number.
-BENEFIT_OF_DOUBT = 0.15
+# A few phones can fit badly by chance, so the least fit is lowered by this over their number.
+BENEFIT_OF_DOUBT = 0.8
+_FEWEST_PHONES = 3
 # With a choice of words to leave out, even a wrong transcript fits the sound better by about this much.
 CHOICE_GAIN = 0.15
 # Where even a phone by chance scores above this, the model hears too little to tell a fit.
@@ -107,4 +108,4 @@ class Alignment:
 def _least_fit(phones: Sequence[AlignedPhone], written: int) -> float:
     chance = sum(phone.chance for phone in phones) / len(phones)
     least = np.interp(chance, [SURE_CHANCE, UNSURE_CHANCE], [LEAST_FIT_IF_SURE, LEAST_FIT_IF_UNSURE])
-    return float(least) - BENEFIT_OF_DOUBT / math.sqrt(written)
+    return float(least) - BENEFIT_OF_DOUBT / max(written, _FEWEST_PHONES)
