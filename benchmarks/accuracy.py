@@ -35,6 +35,8 @@ from palato.training.examples import collect, sound_of
 from palato.training.fitting import fit_head
 
 MODELS = ("default", "light")
+# The models also learned Greek, from other speakers.
+KNOWN_LANGUAGES = (*TUNING_LANGUAGES, "ell")
 
 
 @functools.cache
@@ -61,9 +63,9 @@ def bundled():
     for model in MODELS:
         for name in ("timit", "voxangeles"):
             pairs = list(zip(corpus(name), analyses(model, corpus(name)), strict=True))
-            fresh = [pair for pair in pairs if pair[0].entry.speaker not in TUNING_SPEAKERS + TUNING_LANGUAGES]
+            fresh = [pair for pair in pairs if pair[0].entry.speaker not in TUNING_SPEAKERS + KNOWN_LANGUAGES]
             show(f"{model}, {name}", agreed(*zip(*pairs, strict=True)))
-            show(f"{model}, {name} without the part that settings were chosen on", agreed(*zip(*fresh, strict=True)))
+            show(f"{model}, {name} without what was tuned or trained on", agreed(*zip(*fresh, strict=True)))
             flagged = [flag.split(":")[0] for _, result in pairs for flag in result.flags]
             print(f"  flags on {len(pairs)} recordings:", {flag: flagged.count(flag) for flag in set(flagged)})
 
@@ -74,7 +76,7 @@ def nasals():
         segments = phone.segments if phone else ()
         return bool(segments) and all("vowel" in own and ("nasalised" in own) == is_nasal for own in segments)
 
-    recordings = [each for each in corpus("voxangeles") if each.entry.speaker not in TUNING_LANGUAGES]
+    recordings = [each for each in corpus("voxangeles") if each.entry.speaker not in KNOWN_LANGUAGES]
     for model in MODELS:
         results = analyses(model, recordings)
         for kind in ("nasal", "oral"):

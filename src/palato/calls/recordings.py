@@ -67,7 +67,7 @@ def analyze(
         >>> result = palato.analyze(palato.SAMPLE, model="light", labels=[(2.78, 2.98, "s"), (2.98, 3.05, "ɛ")])
         >>> result["nasal"].shape, result.phones["phone"].tolist()
         ((530,), ['s', 'ɛ'])
-        >>> (result.phones["voiced_mean"] > 0.5).tolist()
+        >>> (result.phones["vocalic_mean"] > 0.5).tolist()
         [False, True]
     """
     call = Call.of(model, rate, **options)

@@ -14,8 +14,8 @@ EXPLANATIONS = {
     ESTIMATED: "Estimated palate: worked out from the sound by a model that learned from measured contact. "
     "It is not a measurement and not a diagnosis.",
     TYPICAL: "Estimated typical palate: where the tongue usually touches for the sound that was heard, not a "
-    "measurement of this speaker's tongue. It cannot show a distortion such as a lateral s, has not been tested on "
-    "children, and is not a diagnosis.",
+    "measurement of this speaker's tongue. It cannot show a distortion such as a lateral s, has not been checked "
+    "against children's tongues, and is not a diagnosis.",
 }
 
 

@@ -112,6 +112,8 @@ def _fields(head: Head) -> Iterator[tuple[str, str]]:
     if head.role == "palate":
         yield "targets", f"{head.targets[0]} to {head.targets[-1]}"
         yield "palate", EXPLANATIONS[task_named(head.task).palate]
+    elif head.role == "phones":
+        yield "targets", f"{len(head.targets)} traits of phones and their boundaries"
     else:
         yield "targets", ", ".join(head.targets)
     for name, rule in head.conditions.items():
@@ -121,12 +123,15 @@ def _fields(head: Head) -> Iterator[tuple[str, str]]:
     if head.groups:
         yield "recipe", _settings({key: value for key, value in recipe.items() if value})
         yield "machines", f"{sum(len(machines.vectors) for machines, _ in head.groups)} support vectors"
+    for line in held_out_lines(head):
+        yield "scores", line
+
+
+def _data_fields(head: Head) -> Iterator[tuple[str, str]]:
     yield "data", f"{_data_line(head)}. {head.provenance.get('about', '')}"
     if len(languages := head.provenance.get("languages", [])) > _LANGUAGES_TO_LIST:
         yield "languages", ", ".join(languages)
     yield "licences", "; ".join(head.provenance.get("licences", [])) or "not stated"
-    for line in held_out_lines(head):
-        yield "scores", line
 
 
 def _methods(model: Model) -> str:
@@ -157,9 +162,13 @@ def info(model: ModelSource | Sequence[ModelSource] = "default") -> str:
     """
     loaded = load_model(model)
     lines = [f"Model {loaded.name}"]
+    data_above = None
     for head in loaded.heads:
         lines.append(f"\nHead: {head.task}")
-        for name, value in _fields(head):
+        data = list(_data_fields(head))
+        fields = [*_fields(head), *([("data", "as above")] if data == data_above else data)]
+        data_above = data
+        for name, value in fields:
             label = f"  {name:<10}"
             lines.append(textwrap.fill(value, _WIDTH, initial_indent=label, subsequent_indent=" " * len(label)))
     lines += ["\nFor a methods section:", textwrap.indent(textwrap.fill(_methods(loaded), _WIDTH), "  ")]
