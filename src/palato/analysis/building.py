@@ -18,6 +18,7 @@ from palato.decoding import Spectrograph
 from palato.formats.audio import Audio
 from palato.formats.epg import Epg
 from palato.formats.labels import Interval
+from palato.machine import serial_blas
 from palato.model.loading import light_hearing
 from palato.model.model import Model
 from palato.palate.layout import ELECTRODES, MEASURED, MIRRORED
@@ -28,6 +29,7 @@ _GROWTH = 1.25  # And where it states none, room is added in steps of this size.
 _DISTANCE = "distance from the training data"
 
 
+@serial_blas()
 def build(
     sound: Audio | None,
     source: Model | Epg,

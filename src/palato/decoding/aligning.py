@@ -13,6 +13,7 @@ from palato.decoding.anchors import Anchors
 from palato.decoding.evidence import Evidence
 from palato.decoding.graph import Graph
 from palato.decoding.searching import Corridor, search
+from palato.machine import serial_blas
 from palato.pronunciation import Word
 
 PAUSE_COST = 3.0
@@ -44,6 +45,7 @@ def align(evidence: Evidence, words: Sequence[Word]) -> Alignment:
     return align_speakers(evidence, [Passage(words)])[""]
 
 
+@serial_blas()
 def align_speakers(evidence: Evidence, passages: Sequence[Passage]) -> dict[str, Alignment]:
     """Each speaker's words and phones. A word's number counts through all passages.
 

@@ -9,6 +9,7 @@ from palato.decoding.alignment import Alignment, aligned_phones
 from palato.decoding.evidence import Evidence
 from palato.decoding.graph import Graph
 from palato.decoding.searching import search
+from palato.machine import serial_blas
 from palato.phones.traits import units
 from palato.pronunciation import broad_inventory
 
@@ -34,6 +35,7 @@ IN_ANY_LANGUAGE = Costs(vowel=2.0, consonant=4.0, rarity=2.0, cluster=4.0, close
 IN_ONE_LANGUAGE = Costs(vowel=3.0, consonant=3.0, rarity=0.01, cluster=0.0, closed_end=0.0)
 
 
+@serial_blas()
 def recognise(evidence: Evidence, inventory: Sequence[str] | None = None) -> Alignment:
     """The phones heard in `evidence`, out of an inventory of IPA phones or else the broad one."""
     if inventory:

@@ -10,6 +10,7 @@ from palato.decoding.boundaries import fine_edges
 from palato.decoding.evidence import COST_STEP, WORST_SCORE, Evidence
 from palato.decoding.graph import Arc, Graph
 from palato.decoding.sounds import ANY_SPEECH, PAUSE, Sound, Stage, numbered
+from palato.machine import serial_blas
 
 # Speech of any content scores this share of the way from the best speech sound down to a phone by chance.
 ANY_SPEECH_SHARE = 0.5
@@ -46,6 +47,7 @@ class Path(NamedTuple):
     score: float
 
 
+@serial_blas()
 def search(graph: Graph, evidence: Evidence, corridor: Corridor | None = None) -> Path:
     """The best path from node 0 to the graph's end that takes up all frames.
 
