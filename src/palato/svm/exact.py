@@ -31,6 +31,7 @@ _SHORT_FRAMES = 6000  # With fewer, 16 bits save less time than their correction
 # With fewer frames or targets, a sweep of all targets together saves nothing.
 _SWEPT_FRAMES, _SWEPT_TARGETS = 6000, 4
 _CHECKED_FRAMES = 128
+_POLISHING_SET, _POLISHING_ROUNDS = 2048, 20
 _FIRST_GAP = 2.0  # At beta = 0, the slopes are the signs.
 _FLOAT32_ROUNDING, _FLOAT64_ROUNDING = 3e-8, 2e-16
 _ENTRY_COST = 24  # Beyond its product, an entry of the kernel costs as much as this many inputs.
@@ -167,6 +168,7 @@ class _Solver:
             self.watches = [_Watch() for _ in everyone]
             self.slope[:] = self.problem.signs
             self._refresh(everyone, self.beta)
+            self._polish(entries)
         elif n * n > entries and len(everyone) * _FIRST_SET * 8 > n and is_in_range(self.kernel, self.left):
             self._start_warm(entries * self.storage.itemsize)
         shared = None
@@ -181,6 +183,16 @@ class _Solver:
                     start = swept(self.kernel, self.left, shared, self.problem.only(open_), self.slope_type)
             self._round(open_, shared, start)
         self.rooms = threading.local()
+
+    def _polish(self, entries: float) -> None:
+        """Try small working sets first: float32 often leaves so little to do that a large kernel is wasted on it."""
+        size = min(_POLISHING_SET, max(_SMALLEST_SET, math.isqrt(int(entries / cores()))))
+        for _ in range(_POLISHING_ROUNDS):
+            open_ = self._unfinished()
+            if len(self.X) < _SHORT_FRAMES or not len(open_):
+                return
+            self.sizes[open_] = [min(self._wanted_size(t), size) for t in open_]
+            self._round(open_, None, None)
 
     def _unfinished(self) -> np.ndarray:
         self.gaps[:] = [smo.gap(*self.target(t)) for t in range(len(self.problem))]
