@@ -91,7 +91,10 @@ class _PageLabels:
 
     def _entry(self) -> Entry:
         """Less the TextGrid that the page itself wrote."""
-        (entry,) = find([self.take.sound], Reading()).entries
+        entries = find([self.take.sound], Reading()).entries
+        if not entries:
+            raise FileNotFoundError(f"{self.take.name} was deleted or renamed while it was being analysed")
+        entry = entries[0]
         if verdicts.has_own_grid(self.take):
             self.notes.append(f"{self.take.name}.TextGrid is yours or has your edits, so palato reads it and leaves it")
             return entry
