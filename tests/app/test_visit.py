@@ -2,11 +2,13 @@
 
 import datetime
 import re
+import time
 
 import pytest
 from app.driving import (
     DAY,
     enter,
+    enter_tracks,
     is_in_view,
     photograph,
     printed,
@@ -204,10 +206,17 @@ def test_every_view_works_by_touch_on_a_tablet(new_page, server, client, speech)
         assert page.evaluate("[...document.querySelectorAll('html, main')].every((e) => e.scrollWidth <= 768)")
         heights = page.evaluate("[...document.querySelectorAll('button')].map((each) => each.offsetHeight)")
         assert min(filter(None, heights)) >= 44
+
+
+def test_a_tap_counts_right_after_a_flick_that_selects(new_page, server, sample):
+    page = new_page(**TABLET)
+    enter_tracks(page, server, sample)
     box, finger = page.locator("#timeline").bounding_box(), page.context.new_cdp_session(page)
-    for kind, xs in [("touchStart", [300]), ("touchMove", [340]), ("touchMove", [400]), ("touchEnd", [])]:
+    touches = [("touchStart", [200]), *(("touchMove", [x]) for x in range(240, 601, 40)), ("touchEnd", [])]
+    began = time.time()
+    for step, (kind, xs) in enumerate(touches):  # With its own times, a busy computer does not slow the flick.
         points = [{"x": x, "y": box["y"] + 20} for x in xs]
-        finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points, "timestamp": began + step / 100})
     expect(page.locator("#clock")).to_contain_text("selected")
     page.tap("#mark")
     expect(page.locator(".token")).to_have_count(1)

@@ -9,6 +9,9 @@ import { handleKey } from "./keys.js";
 const LEAST_DRAG = 4;
 const WHEEL = { mostPerTurn: 40, perFold: 150 };
 
+// Whether the present drag has gone further across than up or down, and so is not meant to scroll the page.
+let isSideways = false;
+
 /** @param {Player} player */
 export function connectControls(player) {
   const { canvas } = player.timeline;
@@ -29,6 +32,8 @@ export function connectControls(player) {
   };
   scrub.oninput = () => player.seek(scrub.valueAsNumber);
   canvas.onpointerdown = (event) => drag(player, event);
+  // Left to the browser, a quick drag becomes a flick, and the next tap only stops that.
+  canvas.addEventListener("touchmove", keepSidewaysTouch, { passive: false });
   canvas.addEventListener("wheel", (event) => turnWheel(player, event), { passive: false });
 
   const slower = () => {
@@ -66,10 +71,19 @@ function drag(player, down) {
   player.seek(anchor);
   if (interval) player.select({ start: interval[0], end: interval[1] });
   timeline.canvas.setPointerCapture(down.pointerId);
-  timeline.canvas.onpointermove = ({ offsetX }) => {
-    if (Math.abs(offsetX - down.offsetX) >= LEAST_DRAG) player.selectFrom(anchor, timeline.timeAt(offsetX));
+  isSideways = false;
+  timeline.canvas.onpointermove = ({ offsetX, offsetY }) => {
+    const across = Math.abs(offsetX - down.offsetX);
+    if (across < LEAST_DRAG) return;
+    isSideways ||= across > Math.abs(offsetY - down.offsetY);
+    player.selectFrom(anchor, timeline.timeAt(offsetX));
   };
   timeline.canvas.onlostpointercapture = () => (timeline.canvas.onpointermove = null);
+}
+
+/** @param {TouchEvent} event */
+function keepSidewaysTouch(event) {
+  if (isSideways && event.cancelable) event.preventDefault();
 }
 
 /**
