@@ -1,9 +1,10 @@
 """Exact C-SVC for many targets, in rounds that share the kernel.
 
-Where the whole kernel fits in memory and enough targets need it, it is computed once and each target runs SMO on it.
-Otherwise each target solves a working set on a kernel of its own, and one pass over the whole kernel, never stored,
-brings the slopes of all targets up to date. That pass also corrects what a 16-bit kernel got wrong. A fit ends when
-the optimality conditions hold on every frame; if float32 turns out too coarse to tell, it goes on in float64.
+Where the whole kernel fits in memory and enough targets need it, it is computed once and each target runs SMO on it;
+once its free variables have settled, on their part of it alone. Otherwise each target solves a working set on a kernel
+of its own, and one pass over the whole kernel, never stored, brings the slopes of all targets up to date. That pass
+also corrects what a 16-bit kernel got wrong. A fit ends when the optimality conditions hold on every frame; if float32
+turns out too coarse to tell, it goes on in float64.
 """
 
 import math
@@ -13,11 +14,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from palato.machine import cores, spans, threaded
-from palato.svm import gram, smo
+from palato.svm import gram, smo, sweep
 from palato.svm.kernels import Kernel
-from palato.svm.landmarks import LandmarkFit, is_in_range
 from palato.svm.problem import Problem, Progress
-from palato.svm.sweep import swept
 
 MOST_ITERATIONS = 10**9
 # A target's progress is judged after each so many iterations. LIBSVM gives up after as many.
@@ -30,6 +29,12 @@ _SMALL = 600  # With fewer frames, float32 saves no time.
 _SHORT_FRAMES = 6000  # With fewer, 16 bits save less time than their correction takes.
 # With fewer frames or targets, a sweep of all targets together saves nothing.
 _SWEPT_FRAMES, _SWEPT_TARGETS = 6000, 4
+# At this gap, few more variables will leave their bounds. Their part of a stored kernel is then copied out, if it is
+# a small enough share of the frames, and the gap has enough left to fall.
+_SETTLED_GAP, _LARGEST_PART, _LEAST_FALL = 0.25, 1 / 4, 8
+# From this gap, over C if that is above 1, beta moves so little that a 16-bit kernel needs no second correction.
+_ROUNDED_GAP = 0.08
+_HARMLESS_DRIFT = 0.15  # Of the tolerance: five deviations of what that rounding adds to a slope.
 _CHECKED_FRAMES = 128
 _POLISHING_SET, _POLISHING_ROUNDS = 2048, 20
 _FIRST_GAP = 2.0  # At beta = 0, the slopes are the signs.
@@ -108,7 +113,7 @@ class _Solver:
         self.storage: np.dtype = np.dtype(np.float32)
         self.slope_type: type = np.float64
         self.sizes = np.zeros(len(problem), int)
-        self.nearness: dict[int, np.ndarray] = {}
+        self.may_shrink = np.zeros(len(problem), bool)
         self.rooms = threading.local()
         self.jitter = np.random.default_rng(0).random(len(X)) * 1e-9
 
@@ -169,8 +174,8 @@ class _Solver:
             self.slope[:] = self.problem.signs
             self._refresh(everyone, self.beta)
             self._polish(entries)
-        elif n * n > entries and len(everyone) * _FIRST_SET * 8 > n and is_in_range(self.kernel, self.left):
-            self._start_warm(entries * self.storage.itemsize)
+        elif n * n > entries and len(everyone) * _FIRST_SET * 8 > n:
+            self.slope, self.beta = sweep.start_computed(self.kernel, self.left, self.problem, self.storage, entries)
         shared = None
         while len(open_ := self._unfinished()):
             largest = max(_SMALLEST_SET, math.isqrt(int(entries / min(cores(), len(open_)))))
@@ -179,10 +184,30 @@ class _Solver:
             if shared is None and n * n <= entries and 3 * self.sizes[open_].sum() >= n:
                 self.rooms = threading.local()
                 shared = gram.build(self.kernel, self.left, np.empty(n * n, self.storage))
+                self.may_shrink[:] = n > _SWEPT_FRAMES
                 if n > _SWEPT_FRAMES and len(open_) >= _SWEPT_TARGETS and not self.beta.any():
-                    start = swept(self.kernel, self.left, shared, self.problem.only(open_), self.slope_type)
+                    start = sweep.start_stored(self.kernel, self.left, self.problem.only(open_), shared)
+            if shared:
+                self.sizes[open_] = [self._size_on_stored(t, entries - n * n) for t in open_]
             self._round(open_, shared, start)
-        self.rooms = threading.local()
+        self.rooms, self.may_shrink[:] = threading.local(), False
+
+    def _settled_gap(self, t: int) -> float:
+        if self.storage == self.left.dtype:
+            return _SETTLED_GAP
+        return _ROUNDED_GAP / max(self.problem.costs[t].min(), 1)
+
+    def _size_on_stored(self, t: int, spare_entries: float) -> int:
+        """The size of a target's working set beside a stored kernel, or 0 for all frames.
+
+        A target has one such set. What that leaves is too little to pay for copying out another.
+        """
+        if not self.may_shrink[t] or self.gaps[t] > 2 * self._settled_gap(t):
+            return 0
+        self.may_shrink[t] = False
+        size = int(self.sizes[t])
+        is_small = size < _LARGEST_PART * len(self.X) and cores() * size**2 < spare_entries
+        return size if is_small and self.gaps[t] > _LEAST_FALL * self.tolerance else 0
 
     def _polish(self, entries: float) -> None:
         """Try small working sets first: float32 often leaves so little to do that a large kernel is wasted on it."""
@@ -211,23 +236,6 @@ class _Solver:
         closed = np.log(_FIRST_GAP / gaps) / math.log(_FIRST_GAP / min(self.tolerance, 1))
         self.progress(float(closed.mean()))
 
-    def _start_warm(self, spare_bytes: float) -> None:
-        """Begin from a capped fit, which tells the working sets where the free variables lie."""
-        n = len(self.X)
-        worthwhile = min(max(n // 80, 1024), 4096)  # More landmarks cost more than the rounds that they save.
-        affordable = int(math.sqrt(spare_bytes / 128))  # Factorising holds 16 square matrices of float64.
-        rank = max(min(worthwhile, affordable, n // 8), 16)
-        chosen = np.random.default_rng(0).choice(n, rank, replace=False)
-        fit = LandmarkFit(self.kernel, self.left, chosen, self.problem, spare_bytes / 2**20, keep_diagonal=True)
-        fit.run(steps=60, tolerance=1e-3, progress=lambda _: None)
-        for t, (beta, distance) in enumerate(threaded(fit.duals, range(len(self.problem)))):
-            self.beta[t], self.nearness[t] = beta, -distance.astype(np.float32)
-        del fit
-        self._refresh(np.arange(len(self.problem)), self.beta)
-        for t in range(len(self.problem)):
-            if not self._objective(t) < 0:  # Worse than no start, as with a huge C.
-                self.beta[t], self.slope[t] = 0, self.problem.signs[t]
-
     def _urgency(self, t: int) -> np.ndarray:
         """By how much each frame violates the conditions: negative for one that is safely at a bound."""
         slope, beta, lower, upper = self.target(t)
@@ -240,15 +248,14 @@ class _Solver:
         The smaller the gap, the less the slopes will move, and the fewer misses are near.
         """
         urgency = self._urgency(t)
-        wanted = min(1.5 * np.count_nonzero(urgency >= 0), np.count_nonzero(urgency >= -0.2 * self.gaps[t]))
+        wanted = min(1.5 * np.count_nonzero(urgency >= 0), np.count_nonzero(urgency >= -0.3 * self.gaps[t]))
         ceiling = max(_FIRST_SET, 4 * int(np.count_nonzero(self.beta[t])))
         return min(max(_FIRST_SET, int(wanted)), ceiling, int(np.count_nonzero(self.problem.signs[t])))
 
     def _working_set(self, t: int) -> np.ndarray:
         slope, beta, lower, upper = self.target(t)
         size = self.sizes[t]
-        urgency = self.nearness.pop(t) if t in self.nearness else self._urgency(t)
-        urgency = np.where(lower < upper, urgency + self.jitter, -np.inf)
+        urgency = np.where(lower < upper, self._urgency(t) + self.jitter, -np.inf)
         # Both ends of the gap are always in, or the set might hold no pair that can move.
         for side in (np.where(beta < upper, slope, -np.inf), np.where(beta > lower, -slope, -np.inf)):
             ends = np.argpartition(side + self.jitter, -max(1, size // 16))[-max(1, size // 16) :]
@@ -257,22 +264,21 @@ class _Solver:
 
     def _round(self, targets: np.ndarray, shared: smo.Gram | None, start: tuple[np.ndarray, np.ndarray] | None) -> None:
         """Improve each target, from the slopes and beta in `start` if there are any."""
-        n = len(self.X)
-        changes = np.zeros((len(targets), n), self.left.dtype)
-        is_rounded = self.storage != self.left.dtype
-        exact = np.zeros(len(targets), bool)
+        everywhere = np.arange(len(self.X))
+        changes = np.zeros((len(targets), len(self.X)), self.left.dtype)
+        is_whole = self.sizes[targets] == 0
+        is_stored_enough = np.zeros(len(targets), bool)  # Whether slopes from the stored kernel can be trusted.
 
         def improve(k: int) -> None:
             t = targets[k]
-            frames = np.arange(n) if shared else self._working_set(t)
+            frames = everywhere if is_whole[k] else self._working_set(t)
             slope, beta, lower, upper = (values[frames] for values in self.target(t))
             if start:
                 slope, beta = start[0][k], start[1][k]
             slope = slope.astype(self.slope_type, copy=False)
-            matrix = shared or gram.build(self.kernel, self.left[frames], self._room(len(frames)))
-            goal = self._goal(t, is_whole=shared is not None)
+            goal = self._goal(t, is_stored=shared is not None)
             limit = min(MOST_ITERATIONS - self.iterations[t], PATIENCE)
-            used = smo.optimise(matrix, slope, beta, lower, upper, goal, limit, self.scratch_bytes)
+            used = smo.optimise(self._gram(frames, shared), slope, beta, lower, upper, goal, limit, self.scratch_bytes)
             if used == smo.STUCK:
                 self.watches[t].is_hopeless = True
             else:
@@ -280,23 +286,36 @@ class _Solver:
                 self.watches[t].effort += used + _ROUND_EFFORT
             changes[k, frames] = change = beta - self.beta[t, frames]
             self.beta[t, frames] = beta
-            drift = 5 * gram.ROUNDING * np.linalg.norm(change) if is_rounded else 0
-            if shared and drift < 0.1 * self.tolerance:
-                self.slope[t], exact[k] = slope, True
             if shared:
                 self.gaps[t] = goal
+                drift = 0 if self.storage == self.left.dtype else 5 * gram.ROUNDING * np.linalg.norm(change)
+                is_stored_enough[k] = drift < _HARMLESS_DRIFT * self.tolerance
+            if is_whole[k] and is_stored_enough[k]:
+                self.slope[t] = slope
 
         # The largest jobs go first, so that no core idles at the end.
         order = np.argsort([-min((self.problem.signs[t] == sign).sum() for sign in (-1, 1)) for t in targets])
         for _ in threaded(improve, order, ahead=len(order)):
             self._report()
-        self._refresh(targets[~exact], changes[~exact] if exact.any() else changes)
+        if (from_stored := is_stored_enough & ~is_whole).any():
+            slopes = [self.slope[t] for t in targets[from_stored]]
+            gram.subtract_rows(self.kernel, self.left, shared, everywhere, changes[from_stored], slopes)
+        self._refresh(targets[~is_stored_enough], changes[~is_stored_enough] if is_stored_enough.any() else changes)
 
-    def _goal(self, t: int, *, is_whole: bool) -> float:
+    def _gram(self, frames: np.ndarray, shared: smo.Gram | None) -> smo.Gram:
+        if not shared:
+            return gram.build(self.kernel, self.left[frames], self._room(len(frames)))
+        if len(frames) < len(self.X):
+            return gram.part(shared, frames, self._room(len(frames)))
+        return shared
+
+    def _goal(self, t: int, *, is_stored: bool) -> float:
         """The gap at which a round stops: a little under the tolerance, unless the next round would undo that."""
-        if not is_whole:  # Frames outside the working set will move the solution.
-            return max(0.6 * self.tolerance, 0.01 * min(self.gaps[t], _FIRST_GAP))
+        if not is_stored:  # Frames outside the working set will move the solution.
+            return max(0.6 * self.tolerance, 0.003 * min(self.gaps[t], _FIRST_GAP))
         goal = 0.8 * self.tolerance
+        if self.may_shrink[t]:
+            goal = max(goal, self._settled_gap(t))
         if self.storage != self.left.dtype and self.gaps[t] > 1:  # So will the first correction of the rounding.
             return max(goal, 4 * gram.ROUNDING * self.problem.costs[t].min() * math.sqrt(len(self.X)))
         return goal
@@ -314,7 +333,9 @@ class _Solver:
         together = np.count_nonzero(changes.any(axis=0)) * (width + len(targets))
         apart = np.count_nonzero(changes) * width
         if min(apart, together) > 0.7 * len(self.left) * width:
-            gram.subtract_product(self.kernel, self.left, changes, [self.slope[t] for t in targets])
+            # Starting afresh costs the same, and drops the rounding that earlier steps have left.
+            for t, sums in zip(targets, gram.product(self.kernel, self.left, self.beta[targets]), strict=True):
+                self.slope[t] = self.problem.signs[t] - sums
             return
         for group in spans(len(targets), 1 if apart < together else max(1, len(targets))):
             moved = np.flatnonzero(changes[group].any(axis=0))

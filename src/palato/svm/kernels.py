@@ -11,8 +11,8 @@ from palato.machine import spans, threaded
 KERNELS = ("linear", "poly", "rbf", "sigmoid")
 # A tile of this shape stays in the cache between the product and the function.
 TILE_ROWS, TILE_COLUMNS = 512, 1024
-# exp2 of anything lower is a subnormal float32, on which processors are many times slower.
-_LOWEST_EXPONENT = -100.0
+# Lower exponents lead to subnormal float32, on which processors are many times slower.
+LOWEST_EXPONENT = -69.0
 
 
 @dataclass(frozen=True)
@@ -41,21 +41,20 @@ class Kernel:
     def right(self, left: np.ndarray) -> np.ndarray:
         """The other side of the product, from rows of `left`."""
         if self.name == "rbf":
-            scale = self.gamma * math.log2(math.e)
-            rows = left * left.dtype.type(2 * scale)
-            rows[:, -2], rows[:, -1] = -scale, left[:, -2] * -scale
+            rows = left * left.dtype.type(2 * self.gamma)
+            rows[:, -2], rows[:, -1] = -self.gamma, left[:, -2] * -self.gamma
             return rows
         rows = left * left.dtype.type(1.0 if self.name == "linear" else self.gamma)
         rows[:, -1] = 0.0 if self.name == "linear" else self.coef0
         return rows
 
-    def block(self, left: np.ndarray, right: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+    def block(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         """Kernel values, shape (len(left), len(right))."""
-        values = np.matmul(left, right.T, out=out)
+        values = left @ right.T
         if self.name == "rbf" and values.size:
             reach = math.sqrt(left[:, -2].max() * -right[0, -2]) + math.sqrt(-right[:, -1].min())
-            if -(reach**2) < _LOWEST_EXPONENT:
-                np.clip(values, _LOWEST_EXPONENT, 0, out=values)
+            if -(reach**2) < LOWEST_EXPONENT:
+                np.clip(values, LOWEST_EXPONENT, 0, out=values)
         return self._function(values)
 
     def diagonal(self, left: np.ndarray) -> np.ndarray:
@@ -66,7 +65,7 @@ class Kernel:
 
     def _function(self, values: np.ndarray) -> np.ndarray:
         if self.name == "rbf":
-            np.exp2(values, out=values)
+            np.exp(values, out=values)  # NumPy's exp2 is vectorised only on processors with AVX-512.
         elif self.name == "sigmoid":
             np.tanh(values, out=values)
         elif self.name == "poly" and self.degree == 0:

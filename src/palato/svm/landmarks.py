@@ -33,16 +33,15 @@ def _step(
     signs: np.ndarray,
     costs: np.ndarray,
     frame_weights: np.ndarray,
-    softness: np.ndarray,
     rho: float,
 ) -> float:
     """Move `state` towards `scores`, overwrite these with the next regression's targets, and return the
     squared move."""
     moved = np.zeros(state.shape[1], np.float32)
-    zero, reach, negative, positive = np.float32(0), np.float32(1 / rho), costs[0], costs[1]
+    zero, negative, positive = np.float32(0), costs[0], costs[1]
+    reach, gain = np.float32(1 / rho), np.float32(rho)
     for i in range(len(state)):
-        q, s, y, gain = state[i], scores[i], signs[i], np.float32(1) / (reach + softness[i])
-        weight = frame_weights[i]
+        q, s, y, weight = state[i], scores[i], signs[i], frame_weights[i]
         for t in range(len(q)):
             sign = np.float32(y[t])
             lower, upper = min(sign, zero) * weight * negative[t], max(sign, zero) * weight * positive[t]
@@ -55,37 +54,25 @@ def _step(
 
 
 class LandmarkFit:
-    """`weights` (landmarks, targets) and `intercepts` after `run`. Kernel blocks past `memory_mb` are recomputed.
-
-    With `keep_diagonal`, each frame keeps the part of its own kernel value that the landmarks miss. The dual
-    variables then lie close to the exact problem's, which makes them a good start for it.
-    """
+    """`weights` (landmarks, targets) and `intercepts` after `run`. Kernel blocks past `memory_mb` are recomputed."""
 
     def __init__(
-        self,
-        kernel: Kernel,
-        left: np.ndarray,
-        chosen: np.ndarray,
-        problem: Problem,
-        memory_mb: float,
-        *,
-        keep_diagonal: bool = False,
+        self, kernel: Kernel, left: np.ndarray, chosen: np.ndarray, problem: Problem, memory_mb: float
     ) -> None:
         self.kernel, self.left, self.problem = kernel, left, problem
         self.right = kernel.right(left[chosen])
         self.signs = np.ascontiguousarray(problem.signs.T)
         self.state = np.zeros(self.signs.shape, np.float32)
-        self.softness = np.zeros(len(left), np.float32)
-        self.rho = (1 if keep_diagonal else 2) * float(np.median(problem.costs.min(axis=1)))
+        self.rho = 2 * float(np.median(problem.costs.min(axis=1)))
         # An eighth of the memory is for the blocks that threads work on.
         self.block_rows = _ROWS_PER_JOB if memory_mb * 2**17 > 8 * len(chosen) * cores() * _ROWS_PER_JOB else _ROWS
         spare = memory_mb * 2**20 * 7 / 8 - self.state.nbytes - self.signs.nbytes - 56 * len(chosen) ** 2
         rows = int(max(spare, 0) / (4 * len(chosen)))
         self.kept = np.empty((len(left) if rows >= len(left) else rows // _ROWS * _ROWS, len(chosen)), np.float32)
-        self.regression = self._factorise(left[chosen].astype(np.float64), keep_diagonal)
+        self.regression = self._factorise(left[chosen].astype(np.float64))
         self.weights, self.intercepts = np.zeros((len(chosen), len(problem))), np.zeros(len(problem))
 
-    def _factorise(self, landmarks: np.ndarray, keep_diagonal: bool) -> np.ndarray:
+    def _factorise(self, landmarks: np.ndarray) -> np.ndarray:
         """The matrix that takes `[K, 1]' r` to the weights and intercept of the ridge regression on `r`."""
         strengths, directions = np.linalg.eigh(self.kernel.block(landmarks, self.kernel.right(landmarks)))
         usable = strengths > 1e-6 * max(np.abs(strengths).max(), 1e-30)
@@ -98,9 +85,6 @@ class LandmarkFit:
             self.kept[rows] = block[: len(self.kept[rows])]
             features = np.ones((len(block), rank + 1), np.float32)
             np.matmul(block, whitening, out=features[:, :rank])
-            if keep_diagonal:
-                seen = np.einsum("ij,ij->i", features[:, :rank], features[:, :rank])
-                self.softness[rows] = np.maximum(self.kernel.diagonal(self.left[rows]) - seen, 0)
             return features.T @ features
 
         normal = np.diag(np.r_[np.full(rank, 1 / self.rho), 0])
@@ -127,7 +111,6 @@ class LandmarkFit:
                     self.signs[rows],
                     costs,
                     frame_weights[rows],
-                    self.softness[rows],
                     self.rho,
                 )
                 sums[:-1] += block.T @ scores
@@ -146,14 +129,3 @@ class LandmarkFit:
             if step and movement < tolerance**2 * self.state.size:
                 break
         return self
-
-    def duals(self, target: int) -> tuple[np.ndarray, np.ndarray]:
-        """A feasible `beta` for the exact problem, and how far each frame is from being a free support vector."""
-        lower, upper = self.problem.bounds(target)
-        pull = (self.problem.signs[target] - self.state[:, target].astype(np.float64)) / (1 / self.rho + self.softness)
-        low, high = (pull - upper).min(), (pull - lower).max()
-        for _ in range(60):
-            shift = (low + high) / 2
-            low, high = (shift, high) if np.clip(pull - shift, lower, upper).sum() > 0 else (low, shift)
-        beta = np.clip(pull - shift, lower, upper)
-        return beta, np.abs(pull - shift - beta)
