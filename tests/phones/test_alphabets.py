@@ -137,6 +137,12 @@ def recognised(labels):
         ("n ǚ sh ǎo", "n y ʂ aʊ"),
         ("m a1 t a1", "m a tʰ a"),
         ("b ang d e", "p aŋ t ɤ"),
+        ("sh i4 z i4 q u4 x uan3 l u4 y e3", "ʂ ʅ ts ɿ tɕʰ y ɕ ɥɛn l u j ɛ"),
+        ("zh i x i", "ʈʂ ʅ ɕ i"),
+        ("ni3 hao3 shi4 qu4", "ni xaʊ ʂʅ tɕʰy"),
+        ("K AE T", "k æ t"),
+        ("t uu l i k ii tt o s ae", "t uu l i k ii tt o s ae"),
+        ("h OY t @", "h ɔʏ t ə"),
         ("Q a p f @ l", "ʔ a p f ə l"),
         ("h Q t d Q g", "h ɒ t d ɒ ɡ"),
         ("m a_1 S a_35 @_6", "m a¹ ʃ a³⁵ ə⁶"),
@@ -149,7 +155,7 @@ def recognised(labels):
 )
 def test_labels_of_other_tools(labels, wanted):
     alphabet = recognised(labels)
-    assert [alphabet.phone(label).ipa for label in labels.split()] == unicodedata.normalize("NFC", wanted).split()
+    assert [phone.ipa for phone in alphabet.phones(labels.split())] == unicodedata.normalize("NFC", wanted).split()
 
 
 @pytest.mark.parametrize(
@@ -157,7 +163,10 @@ def test_labels_of_other_tools(labels, wanted):
     [
         "K A S A",
         "SH A T E K O N",
-        "ni3 hao3 ma5 a1",
+        "s t r a1 n a0 k r e1 s t",
+        "ng a y o ng sh e r i",
+        "K A S A T O R E N I M a:",
+        "a i u e o k t n s m " * 8 + "sh ch cl ky ry",
         "V C V",
         "ky o u sh i ts u ry o ch a",
         "A1 T E0 K A0",

@@ -1,15 +1,16 @@
 """What a label means in each alphabet, with a user's own additions, and which alphabet a corpus is in."""
 
 import functools
+import itertools
 import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from palato.errors import PalatoError
-from palato.phones import ipa
+from palato.phones import ipa, pinyin
 from palato.phones.features import FEATURES, feature_values
 from palato.phones.ipa import Traits
 from palato.phones.tables import DATA, table
@@ -26,16 +27,24 @@ _ERROR_LABEL = re.compile(r"[^,]+,([^,]+), ?[sad]", re.IGNORECASE)  # L2-ARCTIC'
 _SAMPA_TONE = re.compile(r"_([1-6][0-6]*)")
 _RAISED_DIGITS = str.maketrans("0123456", "⁰¹²³⁴⁵⁶")
 _STRESS = re.compile(r"(?<=^[aeiou][a-z])[012]$|\+\d$")  # With Buckeye's "+1".
-_PINYIN_TONE = re.compile("[\u0304\u0301\u030c\u0300]|_?[0-5]$")
 
 _GENERAL = ("ipa", *_SAMPAS, "arpabet")
-# A final that only pinyin has, or one with a tone. In capitals, 1 and 2 may as well be stress.
-_PINYIN_FINAL = re.compile("(?i:.*[aeiou]ng|iao|[iu]an)[0-5]?|[aeiouvü].*[1-5]|[AEIOUV].*[3-5]|.*[āēīōūǖǎěǐǒǔǚ].*")
+# A corpus's own alphabet is mostly plain letters, as many sets are, so it needs one of these labels. TIMIT's "t" is a
+# release and ARPAbet's the whole stop: only closures tell the two apart.
+_SHOWN_BY = {
+    "timit": re.compile("[ptkbdg]cl", re.IGNORECASE),
+    "emodb": re.compile("[_!][ptkbdg]|[ptkbdg]asp"),
+    "mocha": re.compile("i?@+|eir"),
+    "festvox-ru": re.compile("ay|ur|sch"),
+}
 _NUMBERED = re.compile("[A-Za-z]+[1-5]")
 # Labels that only one alphabet has: letters beyond ASCII or Praat's trigraphs, and vowels with their stress.
 _TELLING = {"ipa": re.compile(r"[\u0250-\u02ff]|[æðŋθœ]|\\"), "arpabet": re.compile("^[AEIOU][A-Z][012]")}
 # The share of labels that may contradict an alphabet, and where it is evident or they are all one stray label.
 _MOST_AGAINST, _MOST_AGAINST_EVIDENT = 0.15, 0.6
+# Rare labels contradict it too, if they are this share of the set and of the tokens.
+_MOST_KINDS_AGAINST, _STRAY_SHARE = 0.25, 0.03
+_MOST_CAPITALS = 0.9  # Of X-SAMPA's labels.
 _LABELS_LISTED = 12
 
 
@@ -69,11 +78,11 @@ def _phone(symbols: str, part: str = "") -> Phone | None:
     return Phone(unicodedata.normalize("NFC", ipa.normalise(symbols)), segments, feature_values(segments))
 
 
-def _sequence(spelling: str, part: str) -> Phone | None:
+def _sequence(spelling: str, part: str = "") -> Phone | None:
     """A row of an alphabet's table. Spaces part the phones of a label that covers several, as pinyin's "ong" does."""
     phones = [phone for symbols in spelling.split() if (phone := _phone(symbols, part))]
-    if len(phones) == 1:
-        return phones[0]
+    if len(phones) < 2:
+        return phones[0] if phones else None
     segments = tuple(segment for phone in phones for segment in phone.segments)
     sequence = tuple(phone.ipa for phone in phones)
     return Phone("".join(sequence), segments, feature_values(segments), sequence)
@@ -113,28 +122,27 @@ def is_pause(label: str) -> bool:
 
 
 @functools.lru_cache(maxsize=65536)
-def _look_up(alphabet: str, label: str) -> Phone | None:
+def _look_up(alphabet: str, label: str, after: str = "") -> Phone | None:
     if error := _ERROR_LABEL.fullmatch(label):
         label = error[1].strip().removesuffix("*")  # The star marks an accent.
     if meaning := _pause_or_noise(label):
         return meaning
     if inner := _in_brackets(label):
         is_event = re.search("[A-Za-z]{3}", inner)  # Such as [laughs] or <EXCLUDE-name>.
-        return UNTRANSCRIBED if is_event else _spelled(alphabet, inner)
-    return _spelled(alphabet, label)
+        return UNTRANSCRIBED if is_event else _spelled(alphabet, inner, after)
+    return _spelled(alphabet, label, after)
 
 
-def _spelled(alphabet: str, label: str) -> Phone | None:
+def _spelled(alphabet: str, label: str, after: str) -> Phone | None:
     if alphabet in _SAMPAS:
         return _from_sampa(alphabet, label)
     label = _PLACE_IN_WORD.sub("", label)
     if alphabet == "ipa":
         return _phone(ipa.from_trigraphs(label))
-    listed = _listed(f"alphabets/{alphabet}")
     if alphabet == "pinyin":
-        label = _PINYIN_TONE.sub("", unicodedata.normalize("NFD", label.lower()))
-        label = label.replace("u\u0308", "v").replace("u:", "v")
-    elif alphabet in ("arpabet", "timit"):
+        return _sequence(pinyin.to_ipa(label, _PLACE_IN_WORD.sub("", after)))
+    listed = _listed(f"alphabets/{alphabet}")
+    if alphabet in ("arpabet", "timit"):
         label = label.lower() if label.lower() in listed else _STRESS.sub("", label.lower())
     return _sequence(*listed[label]) if label in listed else None
 
@@ -186,10 +194,17 @@ class Alphabet:
         if self.name not in ALPHABETS:
             raise PalatoError(f"no alphabet is named {self.name!r}; choose from {', '.join(ALPHABETS)}")
 
-    def phone(self, label: str) -> Phone | None:
-        """None for an unknown label. A row of the user's map matches by label, or else by the label's IPA."""
+    def phones(self, labels: Sequence[str]) -> list[Phone | None]:
+        """The meanings of one speaker's labels in order."""
+        return [self.phone(label, after) for after, label in itertools.pairwise(["", *labels])]
+
+    def phone(self, label: str, after: str = "") -> Phone | None:
+        """None for an unknown label. A row of the user's map matches by label, or else by the label's IPA.
+
+        `after` is the label before, on which some of pinyin's finals depend.
+        """
         label, rows = unicodedata.normalize("NFC", label.strip()), self.phone_map.rows
-        known = _look_up(self.name, label)
+        known = _look_up(self.name, label, after if self.name == "pinyin" else "")
         if label in rows:
             symbols, part, values = rows[label]
             known = _phone(symbols or (known.ipa if known else ""), part) if symbols or part else known
@@ -229,19 +244,22 @@ def recognise(
 
 def _contenders(counts: Mapping[str, int], successions: Mapping[tuple[str, str], int]) -> list[str]:
     """The alphabets, less those that only the labels around them tell from another."""
-    # TIMIT's "t" is a release, ARPAbet's the whole stop: only closures tell the two apart.
-    has_closures = any(re.fullmatch("[ptkbdg]cl", label.lower()) for label in counts)
     # A glottal stop comes before a vowel, and X-SAMPA's "Q", the vowel of "lot", before a consonant.
     before_vowels = sum(count for (one, other), count in successions.items() if one == "Q" and _is_sampa_vowel(other))
     is_q_a_stop = 2 * before_vowels > counts.get("Q", 0)
     left_out = ["x-sampa" if is_q_a_stop else "bas-german"]
-    if not has_closures:
-        left_out.append("timit")
-    if not any(_PINYIN_FINAL.fullmatch(unicodedata.normalize("NFC", label)) for label in counts):
+    left_out += [name for name, own in _SHOWN_BY.items() if not any(map(own.fullmatch, counts))]
+    if not pinyin.is_likely(counts, successions):
         left_out.append("pinyin")
-    if any(_TELLING["arpabet"].match(label) and _look_up("arpabet", label) for label in counts):
+    vowels = [label for label in counts if re.match("[AEIOU][A-Z]", label) and _look_up("arpabet", label)]
+    if any(map(_TELLING["arpabet"].match, vowels)) or (vowels and _are_capitals(counts)):
         left_out += _SAMPAS
     return [name for name in ALPHABETS if name not in left_out]
+
+
+def _are_capitals(counts: Mapping[str, int]) -> bool:
+    capitals = sum(count for label, count in counts.items() if re.fullmatch("[A-Z]+[0-9]?", label))
+    return len(counts) > 1 and capitals > _MOST_CAPITALS * sum(counts.values())
 
 
 def _is_sampa_vowel(label: str) -> bool:
@@ -262,18 +280,22 @@ def _contradicting(alphabet: Alphabet, counts: Mapping[str, int]) -> Counter[str
 def _check_fit(alphabet: Alphabet, counts: Mapping[str, int]) -> None:
     """Many sets of labels are made of letters that mean something else in IPA or X-SAMPA."""
     against = _contradicting(alphabet, counts)
-    spelled = [label for label in counts if label not in against and label not in alphabet.phone_map.rows]
+    spelled = {
+        label: counts[label] for label in counts if label not in against and label not in alphabet.phone_map.rows
+    }
     advice = "name the alphabet with --alphabet, or map the labels with --phone-map FILE"
-    if alphabet.name in _SAMPAS and len(spelled) > 1 and all(re.fullmatch("[A-Z]+[0-9]?", own) for own in spelled):
+    if alphabet.name in _SAMPAS and _are_capitals(spelled):
         listing = ", ".join(map(repr, list(counts)[:_LABELS_LISTED]))
-        raise PalatoError(
-            f"the labels are all in capitals, unlike X-SAMPA's, and unknown to ARPAbet ({listing}); {advice}"
-        )
+        raise PalatoError(f"the labels are in capitals, unlike X-SAMPA's, and unknown to ARPAbet ({listing}); {advice}")
     telling = _TELLING.get(alphabet.name)
     is_evident = telling is not None and any(telling.search(label) for label in spelled)
     share = against.total() / max(sum(counts.values()), 1)
     is_one_stray = len(against) == 1 and not any(map(alphabet.phone, against))
-    if share > (_MOST_AGAINST_EVIDENT if is_evident or is_one_stray else _MOST_AGAINST):
+    if is_evident or is_one_stray:
+        most = _MOST_AGAINST_EVIDENT
+    else:
+        most = _STRAY_SHARE if len(against) > _MOST_KINDS_AGAINST * len(counts) else _MOST_AGAINST
+    if share > most:
         listing = ", ".join(f"{label!r} ({count})" for label, count in against.most_common(_LABELS_LISTED))
         raise PalatoError(
             f"no alphabet fits the labels: {share:.0%} are unknown even to {alphabet.name}, such as {listing}; {advice}"

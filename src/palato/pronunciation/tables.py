@@ -8,5 +8,4 @@ _DATA = Path(__file__).parent / "data"
 
 
 def rows(name: str) -> list[dict[str, str]]:
-    # An absolute name replaces the folder in which `table` looks.
-    return table(str(_DATA / name))
+    return table(name, _DATA)
