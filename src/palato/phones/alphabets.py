@@ -42,8 +42,8 @@ _NUMBERED = re.compile("[A-Za-z]+[1-5]")
 _TELLING = {"ipa": re.compile(r"[\u0250-\u02ff]|[æðŋθœ]|\\"), "arpabet": re.compile("^[AEIOU][A-Z][012]")}
 # The share of labels that may contradict an alphabet, and where it is evident or they are all one stray label.
 _MOST_AGAINST, _MOST_AGAINST_EVIDENT = 0.15, 0.6
-# Rare labels contradict it too, if they are this share of the set and of the tokens.
-_MOST_KINDS_AGAINST, _STRAY_SHARE = 0.25, 0.03
+# Rare labels contradict it too, if they are more than a few kinds, this share of all kinds, and of the tokens.
+_FEW_KINDS, _MOST_KINDS_AGAINST, _STRAY_SHARE = 4, 0.25, 0.03
 _MOST_CAPITALS = 0.9  # Of X-SAMPA's labels.
 _LABELS_LISTED = 12
 
@@ -293,8 +293,10 @@ def _check_fit(alphabet: Alphabet, counts: Mapping[str, int]) -> None:
     is_one_stray = len(against) == 1 and not any(map(alphabet.phone, against))
     if is_evident or is_one_stray:
         most = _MOST_AGAINST_EVIDENT
+    elif len(against) > max(_FEW_KINDS, _MOST_KINDS_AGAINST * len(counts)):
+        most = _STRAY_SHARE
     else:
-        most = _STRAY_SHARE if len(against) > _MOST_KINDS_AGAINST * len(counts) else _MOST_AGAINST
+        most = _MOST_AGAINST
     if share > most:
         listing = ", ".join(f"{label!r} ({count})" for label, count in against.most_common(_LABELS_LISTED))
         raise PalatoError(
