@@ -7,12 +7,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from palato.machine import spans
 from palato.palate.layout import COLUMN, ELECTRODES, MIRRORED, ROW, row_shares, to_grid
 from palato.timebase import frame_times, nearest_frame
 
 _LAGS = np.arange(-30, 31)  # In steps of 10 ms.
 _LAG_STEP = 0.01
 _LEAST_FRAMES = 30
+_FRAMES_AT_ONCE = 4096
 # An estimate and a measurement differ by up to this even when sound and EPG are in step.
 _NATURAL_LAG = 0.03
 _LEAST_SHARE = 1 / 25  # Of all frames, in which a dead electrode's neighbours must fire.
@@ -24,6 +26,16 @@ _LEAST_CORRELATION, _LEAST_MARGIN, _CHANCE_MARGIN = 0.3, 0.04, 0.7
 def _unit(rows: np.ndarray) -> np.ndarray:
     centred = rows - rows.mean(axis=0)
     return centred / (np.linalg.norm(centred) + 1e-12)
+
+
+def _expected(contacts: np.ndarray) -> np.ndarray:
+    """In how many frames each electrode should fire. The tongue comes from the sides: it covers an electrode when it
+    covers the next one inwards, or both the one in front and the one behind."""
+    grid = np.pad(to_grid(contacts), ((0, 0), (1, 1), (0, 0)))
+    inward = grid[:, ROW + 1, np.where(COLUMN < 4, COLUMN + 1, COLUMN - 1)] & contacts[:, MIRRORED]
+    inward &= (COLUMN < 3) | (COLUMN > 4)
+    between = grid[:, ROW, COLUMN] & grid[:, ROW + 2, COLUMN]
+    return (inward | between).sum(axis=0)
 
 
 @dataclass
@@ -48,13 +60,8 @@ class EpgChecks:
     @classmethod
     def of(cls, times: np.ndarray, contacts: np.ndarray, heard: np.ndarray | None = None) -> "EpgChecks":
         """`heard` (frames, 63) holds the log-odds of speech and of each contact, from the sound, every 10 ms."""
-        grid = np.pad(to_grid(contacts), ((0, 0), (1, 1), (0, 0)))
-        # The tongue comes from the sides: it covers an electrode when it covers the next one inwards, or both the
-        # one in front and the one behind.
-        inward = grid[:, ROW + 1, np.where(COLUMN < 4, COLUMN + 1, COLUMN - 1)] & contacts[:, MIRRORED]
-        inward &= (COLUMN < 3) | (COLUMN > 4)
-        between = grid[:, ROW, COLUMN] & grid[:, ROW + 2, COLUMN]
-        checks = cls(len(contacts), contacts.sum(axis=0), (inward | between).sum(axis=0))
+        expected = sum((_expected(contacts[part]) for part in spans(len(contacts), _FRAMES_AT_ONCE)), np.zeros(62))
+        checks = cls(len(contacts), contacts.sum(axis=0), expected)
         if heard is not None:
             sound_times = frame_times(len(heard), _LAG_STEP)
             is_compared = (heard[:, 0] > 0) & (sound_times >= times[0]) & (sound_times <= times[-1])
