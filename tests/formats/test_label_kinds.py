@@ -53,6 +53,8 @@ def lines(style, intervals=PHONES):
         ("tmin\ttier\ttext\ttmax", "{a}\tphones\t{label}\t{b}"),
         ("start,end,label", "00:00:0{a},00:00:0{b},{label}"),
         ("file,start,end,label\nb.wav,0,1,x", "a.wav,{a},{b},{label}"),
+        ("start,end,label,type", "{a},{b},{label},class {token}"),
+        ("", "phones\t\t{a}\t{d}\t{label}"),
         ("", "{a} {d} {label}"),
         ("", "{a}\t{d}\t{label}"),
         ("# 4 labels", "{a}\t{b}\t{label}"),
@@ -310,3 +312,22 @@ def test_speakers_and_annotators():
 def test_what_looks_like_labels(tmp_path, name, text, wanted):
     (tmp_path / name).write_text(text, encoding="utf-8")
     assert looks_like_labels(tmp_path / name) == wanted
+
+
+@pytest.mark.parametrize("row", ["NA,NA,t", ",,t", "Err:502,Err:502,t"])
+def test_a_first_row_without_its_times_is_no_title(read, row):
+    with pytest.raises(PalatoError, match="line 1"):
+        read("a.csv", f"{row}\n" + lines("{a},{b},{label}"))
+
+
+def test_two_phones_from_allosaurus(read):
+    assert read("a.txt", "0.03 0.045 s\n0.21 0.045 i\n") == {"": ([(0.03, 0.075, "s"), (0.21, 0.255, "i")], [])}
+
+
+def test_the_first_of_htks_alternatives_stands(read):
+    assert read("a.lab", lines("{ams}0000 {bms}0000 {label}") + "///\n0 5000000 t\n") == {"": (PHONES, [])}
+
+
+@pytest.mark.parametrize("name", ["Phonetic transcription", "phone labels", "phone alignment", "MAU_corr"])
+def test_a_tiers_description_is_no_speaker(name):
+    assert [one.speaker for one in choose_tiers([Tier(name, [Interval(*phone) for phone in PHONES])])] == [""]

@@ -28,6 +28,7 @@ _FFMPEG_OPTIONS = {"format_whitelist": _FFMPEG_FORMATS, "protocol_whitelist": "n
 _STATE_THEIR_LENGTH = {"mov", "matroska", "flac", "wv", "ape"}
 _LEAST_SHARE, _LENGTH_SLACK = 0.98, 0.2  # A whole file reaches this share of its length, less these seconds.
 _JITTER = 0.03  # Seconds by which a packet's time may be late without any sound being missing.
+_LOST_FRAME = 0.9  # Nor is any missing unless the packet is late by this share of its own length.
 _CLOCK_RESET = 1.0  # A step back of these seconds starts a new clock, as in joined camera files.
 
 
@@ -229,10 +230,11 @@ def _track(path: Path, index: int, first: Any, rate: int, origin: float) -> Iter
                 late = frame.time - origin - count / rate
                 if late < -_CLOCK_RESET:
                     origin += late
-                elif late > max(_JITTER, 0.9 * frame.samples / frame.sample_rate) or not count:
-                    for start in range(0, missing := round(late * rate), BLOCK):
-                        count += (size := min(BLOCK, missing - start))
-                        yield np.zeros((size, width), np.float32)
+                elif late > max(_JITTER, _LOST_FRAME * frame.samples / frame.sample_rate) or not count:
+                    missing = max(round(late * rate), 0)
+                    count += missing
+                    for start in range(0, missing, BLOCK):
+                        yield np.zeros((min(BLOCK, missing - start), width), np.float32)
             for converted in converter.resample(frame):
                 count += converted.samples
                 yield converted.to_ndarray().reshape(-1, width)

@@ -12,6 +12,10 @@ from palato.formats.text import cells, find_table, is_number, number, read_bytes
 SUFFIXES = (".epg", ".epg.csv", ".ssff", ".csv")
 _MOCHA_RATE = 200.0
 _ELECTRODES, _HEAD_BYTES = 62, 8192
+# Copies of MOCHA are described in several ways: the bytes of a frame, and which are the rows from the front.
+_MOCHA_LAYOUTS = ((12, slice(7, None, -1)), (12, slice(4, 12)), (8, slice(7, None, -1)), (8, slice(0, 8)))
+_SLACK_SHARE, _SLACK_FRAMES = 0.3, 40  # By which MOCHA's EPG may differ in length from its sound.
+_LEAST_STEP, _LONGEST_STEP = 1e-4, 0.2  # Seconds. Times with longer steps are in another unit.
 _FRONT_CORNERS = 0b1000_0001
 _CELLS = np.r_[1:7, 8:64]  # The front row of the 8 by 8 grid lacks its corners.
 _TIME = ("time", "t", "seconds", "time_s")
@@ -55,7 +59,7 @@ def read_epg(path: Path, options: EpgOptions | None = None, audio_seconds: float
         if options.rate:
             times = times[0] + np.arange(len(grids)) / options.rate
         step = float(np.median(np.diff(times))) if len(times) > 1 else 0.01
-        if not 1e-4 <= round(step, 9) <= (1 if options.rate else 0.2):
+        if not options.rate and not _LEAST_STEP <= round(step, 9) <= _LONGEST_STEP:
             raise PalatoError(f"its frames are {step:g} s apart; times must be in seconds, or give --epg-rate")
     grids = grids[:, :, ::-1] if options.mirror else grids
     return Epg(times + options.offset, grids.reshape(-1, 64)[:, _CELLS].astype(bool), step)
@@ -84,10 +88,11 @@ def _from_ssff(tracks: ssff.Tracks) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _from_mocha(data: bytes, expected_frames: float | None) -> np.ndarray:
-    """Copies of MOCHA are described in three ways, so the layout is the first that leaves the front corners empty."""
-    for size, rows in ((12, slice(7, None, -1)), (12, slice(4, 12)), (8, slice(7, None, -1)), (8, slice(0, 8))):
+    """In the first layout that fits the sound's length and leaves the front corners empty."""
+    for size, rows in _MOCHA_LAYOUTS:
         frames = np.frombuffer(data, np.uint8, len(data) // size * size).reshape(-1, size)[:, rows]
-        fits = not expected_frames or abs(len(frames) - expected_frames) < 0.3 * expected_frames + 40
+        expected = expected_frames or len(frames)
+        fits = abs(len(frames) - expected) < _SLACK_SHARE * expected + _SLACK_FRAMES
         if len(data) % size == 0 and fits and not (frames[:, 0] & _FRONT_CORNERS).any():
             return np.unpackbits(frames[:, :, None], axis=2)
     raise PalatoError(
@@ -99,7 +104,7 @@ def _from_csv(text: str, rate: float | None) -> tuple[np.ndarray, np.ndarray]:
     """`time` and `e1` to `e62` under a header; or rows of an optional time and 62 values under any header or none."""
     table = find_table(text, ["e1"], ["e62"])
     if table:
-        time, columns = table.column(*_TIME), [table.column(f"e{k}") for k in range(1, 63)]
+        time, columns = table.column(*_TIME), [table.column(f"e{k}") for k in range(1, _ELECTRODES + 1)]
         if None in columns:
             raise PalatoError(f"lacks the column e{columns.index(None) + 1}")
         rows = [(line, [row[c] for c in [time, *columns] if c is not None]) for line, row in table.rows]
@@ -109,17 +114,18 @@ def _from_csv(text: str, rate: float | None) -> tuple[np.ndarray, np.ndarray]:
         rows = list(cells(text.split("\n"), delimiter))
         if rows and not (is_number(rows[0][1][0]) and rows[0][1][-1].lower() in _TRUTH):
             del rows[0]  # A header.
-    times, contacts = np.zeros(len(rows)), np.zeros((len(rows), 62), bool)
+    times, contacts = np.zeros(len(rows)), np.zeros((len(rows), _ELECTRODES), bool)
     for index, (line, row) in enumerate(rows):
-        if len(row) not in (62, 63) or len(row) != len(rows[0][1]):
+        has_time = len(row) > _ELECTRODES
+        if len(row) not in (_ELECTRODES, _ELECTRODES + 1) or len(row) != len(rows[0][1]):
             raise PalatoError(f"line {line} has {len(row)} cells; EPG needs a time and 62 electrodes")
-        if len(row) == 62 and not rate:
+        if not (has_time or rate):
             raise PalatoError("has no time column; give the frames a second with --epg-rate")
         try:
-            contacts[index] = [_TRUTH[cell.lower()] for cell in row[-62:]]
+            contacts[index] = [_TRUTH[cell.lower()] for cell in row[-_ELECTRODES:]]
         except KeyError as error:
             raise PalatoError(f"line {line}: measured contact is 0 or 1, not {error.args[0][:20]!r}") from error
-        times[index] = number(row[0], line) if len(row) == 63 else 0
+        times[index] = number(row[0], line) if has_time else 0
         if index and not rate and times[index] <= times[index - 1]:
             raise PalatoError(f"line {line}: times must rise")
     return times, _grids(contacts)

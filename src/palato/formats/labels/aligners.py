@@ -2,47 +2,57 @@
 
 import itertools
 import re
+from typing import NamedTuple
 
 from palato.errors import PalatoError
 from palato.formats.labels.tiers import Interval, Tier
 from palato.formats.text import is_number, number
 
 _XLABEL_ROW = re.compile(r"\s*(\S+)\s+(-?\d+)(?:[ \t](.*))?")
+_LONGEST_HEADER, _ROWS_PROBED, _COLOUR_DIGITS = 60, 3, 3
+
+
+class _Mark(NamedTuple):
+    time: float
+    colour: str
+    text: str
 
 
 def is_xlabel(text: str) -> bool:
     """A header that ends in a line with "#", then a time and a colour on each line."""
-    lines = [line.strip() for line in text.split("\n", 60)[:60] if line.strip()]
+    lines = [line.strip() for line in text.split("\n", _LONGEST_HEADER)[:_LONGEST_HEADER] if line.strip()]
     if "#" not in lines[:-1]:
         return False
-    rows = [_XLABEL_ROW.fullmatch(line) for line in lines[lines.index("#") + 1 :][:3]]
+    rows = [_XLABEL_ROW.fullmatch(line) for line in lines[lines.index("#") + 1 :][:_ROWS_PROBED]]
     # Three columns under a "#" comment differ in that their second column, the end, rises to thousands.
-    return all(row and is_number(row[1]) and len(row[2]) <= 3 for row in rows)
+    return all(row and is_number(row[1]) and len(row[2]) <= _COLOUR_DIGITS for row in rows)
 
 
 def parse_xlabel(text: str, suffix: str) -> list[Tier]:
     """Times are the ends of segments, except in EmoDB's files, which end in a full stop and give starts."""
     lines = text.split("\n")
     body = [line.strip() for line in lines].index("#") + 1
-    marks = []
+    marks: list[_Mark] = []
     for line, row in enumerate(lines[body:], body + 1):
         if match := _XLABEL_ROW.fullmatch(row):
-            marks.append((number(match[1], line), match[2], match[3] or ""))
-            if len(marks) > 1 and marks[-1][0] < marks[-2][0] and suffix != ".lablaut":
+            marks.append(_Mark(number(match[1], line), match[2], match[3] or ""))
+            if len(marks) > 1 and marks[-1].time < marks[-2].time and suffix != ".lablaut":
                 raise PalatoError(f"line {line}: times must rise")
         elif row.strip():
             raise PalatoError(f"line {line}: expected a time, a colour and a label")
-    if suffix == ".lablaut" or (marks[-1][1] == "-1" and marks[-1][2].strip() == "."):
-        # A line without a label only switches a mark such as voicing on or off.
-        starts = [(0.0, "sil")] + [(time, label) for time, _, rest in marks if (label := rest.split("\t")[0].strip())]
-        pairs = itertools.pairwise(starts)
-        return [Tier("", [Interval(a, b, "sil" if label == "." else label) for (a, label), (b, _) in pairs if b > a])]
-    starts_at = [0.0] + [time for time, _, _ in marks]
-    intervals = [
-        Interval(start, end, rest.split(";")[0].strip())
-        for start, (end, _, rest) in zip(starts_at, marks, strict=False)
-    ]
+    if suffix == ".lablaut" or (marks[-1].colour == "-1" and marks[-1].text.strip() == "."):
+        return [Tier("", _from_starts(marks))]
+    ends = itertools.pairwise([_Mark(0.0, "", ""), *marks])
+    intervals = [Interval(before.time, mark.time, mark.text.split(";")[0].strip()) for before, mark in ends]
     return [Tier("words" if suffix == ".words" else "", intervals)]
+
+
+def _from_starts(marks: list[_Mark]) -> list[Interval]:
+    starts = [(0.0, "sil")]
+    for mark in marks:
+        if label := mark.text.split("\t")[0].strip():  # A line without one only switches voicing or the like.
+            starts.append((mark.time, "sil" if label == "." else label))
+    return [Interval(start, end, label) for (start, label), (end, _) in itertools.pairwise(starts) if end > start]
 
 
 def parse_partitur(text: str) -> list[Tier]:

@@ -20,8 +20,10 @@ _OWN_MARK = "palato"  # The tier in which palato records where its labels came f
 # Words in a tier's name that say which version it is, not who speaks. Of a speaker's tiers, the lowest rank is taken.
 _AS_SAID, _PLAIN, _DESCRIBED, _UNKNOWN_VERSION, _AS_EXPECTED = range(5)
 _QUALIFIERS = {
-    _AS_SAID: "actual corrected correction edited manual hand checked fixed revised final realised realized produced",
-    _DESCRIBED: "ipa sampa xsampa arpa arpabet broad narrow tier level copy new orthography",
+    _AS_SAID: "actual corrected correction corr edited manual hand checked fixed revised final realised realized "
+    "produced",
+    _DESCRIBED: "ipa sampa xsampa arpa arpabet broad narrow tier level copy new orthography transcription label labels "
+    "alignment annotation annotations segmentation boundaries",
     _AS_EXPECTED: "target canonical expected intended auto automatic aligned mfa maus fave original orig old backup",
 }
 _RANKS = {word: rank for rank, words in _QUALIFIERS.items() for word in words.split()}

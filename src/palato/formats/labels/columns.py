@@ -1,6 +1,5 @@
 """Label files without a header, with two times and a label on each line: tables, Audacity, TIMIT, MOCHA, Allosaurus."""
 
-import itertools
 import re
 
 from palato.errors import PalatoError
@@ -9,11 +8,10 @@ from palato.formats.labels.tiers import Tier
 from palato.formats.labels.times import (
     HTK_SUFFIXES,
     Clock,
-    Row,
+    are_durations,
     in_seconds,
     intervals_in,
     is_time,
-    time_in,
     units_per_second,
 )
 from palato.formats.labels.tracks import as_tiers
@@ -25,11 +23,13 @@ _MAYBE_TRANSCRIPTS = (".txt", ".lab")
 _MISSING = ("nan", "na", "--undefined--")
 # A spreadsheet's error in any language, such as #REF!, #N/A or #####, before the row's second time or another error.
 _ERROR_ROW = re.compile(r"""\s*"?#[^\s\d;,][^\s;,]*(?:[\t;,]| +)"?(?:[\d.,:]+|#[^\s;,]+)"?(?:[\s;,]|$)""")
-_TOUCHING = 1e-6
+_LEAST_HTK_DIGITS = 5  # Its times count in 100 ns.
 
 
 def parse_columns(text: str, suffix: str, clock: Clock) -> list[Tier]:
     """No tiers if the text has no times, as a transcript has not, or only numbers, as a pitch listing has."""
+    if suffix in HTK_SUFFIXES:
+        text = text.partition("\n///")[0]  # Alternatives follow; the first stands.
     lines = ["" if _is_remark(line) else line for line in text.split("\n")]
     if not (layout := _layout(lines[:_LINES_PROBED], suffix)):
         if suffix in _ALWAYS_LABELS and text.strip():
@@ -49,7 +49,7 @@ def parse_columns(text: str, suffix: str, clock: Clock) -> list[Tier]:
         rows = [(number, [*row[:2], " ".join(row[2:])]) for number, row in rows]
     if suffix in (".txt", ".csv", ".tsv") and all(_is_measurement(row) for _, row in rows):
         return []
-    intervals = intervals_in(rows, has_durations=_has_durations(rows))
+    intervals = intervals_in(rows, has_durations=are_durations(rows))
     intervals = in_seconds(intervals, units_per_second(intervals, suffix, clock))
     if suffix in (".phn", ".wrd"):  # TIMIT's words overlap where they share a phone.
         return [Tier("words" if suffix == ".wrd" else "", intervals)]
@@ -71,10 +71,15 @@ def _layout(lines: list[str], suffix: str) -> tuple[str, int] | None:
         if timed:
             # Not titles but rows with a damaged time, which must not vanish.
             width = len(rows[timed[0]])
-            damaged += [k for k, row in enumerate(rows) if len(row) == width and any(map(is_time, row[:2]))]
+            damaged += [k for k, row in enumerate(rows) if len(row) == width and _has_place_for_times(row)]
         if timed or damaged:
             return delimiter, min(timed + damaged)
     return None
+
+
+def _has_place_for_times(row: list[str]) -> bool:
+    """Whether a row has one time, or the same filler for both, such as "NA" or nothing, beside a label."""
+    return is_time(row[0]) or is_time(row[1]) or (row[0] == row[1] and any(row[2:]))
 
 
 def _is_measurement(row: list[str]) -> bool:
@@ -91,23 +96,8 @@ def _is_transcript(rows: list[list[str]]) -> bool:
     if not all(row[0].isdecimal() and row[1].isdecimal() for row in timed):
         return 2 * len(timed) < len(rows) - 1
     if len(rows) == 1:
-        has_score = len(rows[0]) > 3 and is_number(rows[0][3]) and not is_number(rows[0][2])  # As HTK writes.
-        return not has_score
+        _, end, *rest = rows[0]
+        has_score = len(rest) > 1 and is_number(rest[1]) and not is_number(rest[0])  # As HTK writes.
+        return not (has_score and len(end) >= _LEAST_HTK_DIGITS)
     is_counting = all(int(row[0][:12]) + 1 == int(row[1][:12]) for row in timed)
     return is_counting or 2 * len(timed) < len(rows)
-
-
-def _has_durations(rows: list[Row]) -> bool:
-    """Whether the second column holds durations: most of its values lie before their starts, or each leads exactly to
-    the next start. A few such values among ends are damage."""
-    if len(rows) < 2 or any(len(row) < 2 for _, row in rows):
-        return False
-    pairs = [(time_in(row[0], line), time_in(row[1], line)) for line, row in rows]
-    steps = list(itertools.pairwise(pairs))
-    are_swapped = all(first == following for (first, _), (_, following) in steps)
-    are_ends = all(second == following for (_, second), (following, _) in steps)
-    if are_swapped or any(following < start for (start, _), (following, _) in steps):
-        return False
-    backwards = sum(second < start for start, second in pairs)
-    lead_on = all(abs(start + second - following) < _TOUCHING for (start, second), (following, _) in steps)
-    return (lead_on and not are_ends) or 2 * backwards > len(pairs)

@@ -13,7 +13,7 @@ import numpy as np
 
 from palato.errors import PalatoError
 from palato.formats.labels.tiers import Interval, Tier
-from palato.formats.labels.times import MILLISECONDS, in_seconds, intervals_in, is_time, time_in
+from palato.formats.labels.times import MILLISECONDS, Row, are_durations, in_seconds, intervals_in, is_time, time_in
 from palato.formats.text import cells, is_number
 
 _DEEPEST = 32
@@ -167,12 +167,17 @@ def parse_tab_export(text: str) -> list[Tier] | None:
     if layout is None:
         return None
     first, formats, label = layout
-    rows = [(line, row + [""] * (label + 1 - len(row))) for line, row in cells(lines, "\t")]
-    intervals = intervals_in((line, [row[first], row[first + formats], row[label]]) for line, row in rows)
-    are_milliseconds = all(row[first].isdecimal() and row[first + formats].isdecimal() for _, row in rows)
-    tiers: dict[tuple[str, str], list[Interval]] = {}
-    for (_, row), interval in zip(rows, in_seconds(intervals, MILLISECONDS if are_milliseconds else 1), strict=True):
-        tiers.setdefault((row[0], row[1] if first == 2 else ""), []).append(interval)
+    rows: dict[tuple[str, str], list[Row]] = {}  # By tier and participant.
+    for line, row in cells(lines, "\t"):
+        row += [""] * (label + 1 - len(row))
+        tier = (row[0], row[1] if first == 2 else "")
+        rows.setdefault(tier, []).append((line, [row[first], row[first + formats], row[label]]))
+    are_milliseconds = all(start.isdecimal() and end.isdecimal() for own in rows.values() for _, (start, end, _) in own)
+    has_durations = are_durations(max(rows.values(), key=len))  # The export may leave the ends out.
+    tiers = {
+        tier: in_seconds(intervals_in(own, has_durations=has_durations), MILLISECONDS if are_milliseconds else 1)
+        for tier, own in rows.items()
+    }
     return _of_speakers([Tier(name, own, speaker=speaker) for (name, speaker), own in tiers.items()])
 
 

@@ -36,6 +36,7 @@ _ROLES = {
     "file": "file filename recording",
 }
 _PHONES = ("phone", "phoneme", "segment", "mau", "ipa", "phn")
+_KIND_OF_TIER = re.compile("phon|word|seg|utt|syll", re.IGNORECASE)
 _UNITS = {
     "seconds": "s sec secs second seconds",
     "milliseconds": "ms msec msecs millis millisecond milliseconds",
@@ -65,6 +66,8 @@ def _heading(cell: str) -> _Heading:
     words = [word.removesuffix("s") for word in words if word not in _UNIT_OF and word not in _FILLERS]
     if len(words) == 2 and words[0] in _PHONES and words[1] not in _ROLES["tier"].split():
         del words[0]  # As in "phone start" and "segment label".
+    elif words == ["word", "label"]:
+        del words[1]
     is_number_of_something = plain.rstrip().endswith("id") and words[:1] != ["speaker"]
     return _Heading("" if is_number_of_something else " ".join(words), unit)
 
@@ -123,6 +126,10 @@ def read_headed(text: str) -> Headed | None:
 
 def headed_tiers(table: Headed, suffix: str, clock: Clock, recording: str) -> list[Tier]:
     columns, rows = _columns(table.names), table.rows_of(recording)
+    if "tier" in columns and _heading(table.names[columns["tier"]]).name == "type":
+        kinds = {row[columns["tier"]] for _, row in rows}
+        if not any(map(_KIND_OF_TIER.search, kinds)):
+            del columns["tier"]  # A phone's own type, such as "vowel".
     spans = _spans(table.names, columns, rows, suffix, clock)
     groups: dict[tuple[str, str], list[tuple[Interval, list[str]]]] = {}
     for span, (_, row) in zip(spans, rows, strict=True):

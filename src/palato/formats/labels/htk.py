@@ -37,23 +37,25 @@ def htk_tiers(rows: list[Row], suffix: str, clock: Clock) -> list[Tier]:
     return [Tier("", phones), Tier("words", words)] if words else [Tier("", phones)]
 
 
-def _centre(label: str) -> str:
+def _centre_and_context(label: str) -> tuple[str, str]:
+    """Of a biphone a-b or b+a, b and a. Any other label has no context to check."""
     if triphone := _TRIPHONE.match(label):
-        return triphone[1]
+        return triphone[1], ""
     if biphone := _BIPHONE.fullmatch(label):
-        return biphone[3] if biphone[2] == "-" else biphone[1]
-    return label
+        left, sign, right = biphone.groups()
+        return (right, left) if sign == "-" else (left, right)
+    return label, ""
 
 
 def _without_contexts(phones: list[Interval]) -> list[Interval]:
     """The b of a-b+c, a-b and b+c, if the contexts name phones of the file. TIMIT's phone ax-h stays whole."""
-    centres = {_centre(label) for _, _, label in phones}
-    contexts = [m[1] if m[2] == "-" else m[3] for _, _, label in phones if (m := _BIPHONE.fullmatch(label))]
-    has_triphones = any(_TRIPHONE.match(label) for _, _, label in phones)
+    parts = [_centre_and_context(phone.label) for phone in phones]
+    centres, contexts = {centre for centre, _ in parts}, [context for _, context in parts if context]
+    has_triphones = any(_TRIPHONE.match(phone.label) for phone in phones)
     are_phones = 2 * sum(context in centres for context in contexts) >= len(contexts) > 0
     if not has_triphones and (not are_phones or set(contexts) == {"ax"}):
         return phones
-    return [Interval(start, end, _centre(label)) for start, end, label in phones]
+    return [phone._replace(label=centre) for phone, (centre, _) in zip(phones, parts, strict=True)]
 
 
 def split_mlf(text: str) -> dict[str, str]:
@@ -66,8 +68,6 @@ def split_mlf(text: str) -> dict[str, str]:
             if stem in entries:
                 raise PalatoError(f"line {number}: a second recording is named {stem!r}; give each its own label file")
             lines = entries[stem] = []
-        elif line.strip() == "///":  # Alternatives follow; the first stands.
-            lines = []
         elif line.strip() != ".":
             lines.append(line)
     return {stem: "\n".join(entry) for stem, entry in entries.items()}

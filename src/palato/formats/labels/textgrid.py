@@ -120,7 +120,8 @@ def _binary_as_text(path: Path) -> str:
             parselmouth.read(str(path)).save_as_short_text_file(str(copy := Path(folder, "copy")))
             return decode(copy.read_bytes())
     except (parselmouth.PraatError, UnicodeError, TypeError, AttributeError) as error:
-        raise PalatoError(f"Praat cannot read this TextGrid: {str(error).partition(chr(10))[0]}") from error
+        reason = str(error).partition("\n")[0]
+        raise PalatoError(f"Praat cannot read this TextGrid: {reason}") from error
 
 
 def write_textgrid(path: Path, tiers: Sequence[Tier], start: float, end: float) -> None:

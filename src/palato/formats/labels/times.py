@@ -1,8 +1,9 @@
 """Times in label files: their spellings, and their unit where the file does not state it."""
 
+import itertools
 import re
 import statistics
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from palato.errors import PalatoError
@@ -16,6 +17,7 @@ _HOURS_MINUTES_SECONDS = re.compile(r"(?:([0-9]{1,3}):)?([0-9]{1,3}):([0-9]{2}(?
 _LONGEST_IN_SECONDS = 2  # Labels that typically last longer may be in another unit.
 _SHORTEST_IN_HTK_UNITS = 50_000
 _OVERRUN_SHARE, _OVERRUN_SECONDS = 0.03, 0.1
+_TOUCHING = 1e-6
 
 # A row's line number, and its cells, of which the first three are a start, an end and a label.
 Row = tuple[int, list[str]]
@@ -54,6 +56,23 @@ def intervals_in(rows: Iterable[Row], *, has_durations: bool = False) -> list[In
             raise PalatoError(f"line {line}: the end, {end:.10g}, lies before the start, {row[0]}")
         intervals.append(Interval(start, end, row[2] if len(row) > 2 else ""))
     return intervals
+
+
+def are_durations(rows: Sequence[Row]) -> bool:
+    """Whether the second cells are durations: most lie before their starts, each leads exactly to the next start, or
+    all are alike, as Allosaurus's are. A few such values among ends are damage."""
+    if len(rows) < 2 or any(len(row) < 2 for _, row in rows):
+        return False
+    pairs = [(time_in(row[0], line), time_in(row[1], line)) for line, row in rows]
+    steps = list(itertools.pairwise(pairs))
+    are_swapped = all(first == following for (first, _), (_, following) in steps)
+    are_ends = all(second == following for (_, second), (following, _) in steps)
+    if are_swapped or any(following < start for (start, _), (following, _) in steps):
+        return False
+    backwards = sum(second < start for start, second in pairs)
+    lead_on = all(abs(start + second - following) < _TOUCHING for (start, second), (following, _) in steps)
+    are_alike = len({second for _, second in pairs}) == 1
+    return (lead_on and not are_ends) or 2 * backwards > len(pairs) or (are_alike and backwards > 0)
 
 
 def in_seconds(intervals: list[Interval], per_second: float) -> list[Interval]:
