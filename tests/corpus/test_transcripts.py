@@ -40,6 +40,9 @@ def write_textgrid(path, tiers, start=0):
         ("a.txt", "She had it.\n", "She had it."),
         ("a.lab", "SHE HAD IT", "SHE HAD IT"),
         ("a.TXT", "0 63488 She had it.\n", "She had it."),
+        ("a.txt", "2400 63488 She had it.\n", "She had it."),
+        ("a.txt", "10 2000 people came", "10 2000 people came"),
+        ("a.lab", "1 2 three 4", "1 2 three 4"),
         ("a.txt", "1 2 buckle my shoe", "1 2 buckle my shoe"),
         ("a.txt", "1 2 3 go\n4 5 6 stop", "1 2 3 go\n4 5 6 stop"),
         ("a.txt", "cat\ndog\n", "cat\ndog"),
@@ -57,6 +60,8 @@ def test_phone_labels_and_empty_files_are_no_transcript(transcript):
 def test_labels_with_times(transcript):
     found = transcript({"a.txt": "0.5\t1.5\tShe had it.\n2.5\t3\tDid she really?\n"})
     assert found.utterances == (Utterance("She had it.", 0.5, 1.5), Utterance("Did she really?", 2.5, 3))
+    short_words = transcript({"a.txt": "0.5\t1\tcat\n2.5\t3\tdog\n"})
+    assert short_words.utterances == (Utterance("cat", 0.5, 1), Utterance("dog", 2.5, 3))
 
 
 @pytest.mark.parametrize(

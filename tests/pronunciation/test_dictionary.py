@@ -23,6 +23,9 @@ def saved(tmp_path):
         "Word;Phones\r\n\r\nDay;d ˈeɪ\r\nday;/d i/\r\n;\r\n",
         "Our words\n\nnote,IPA,word\nusual,d eɪ,day\nrare,d i,day\n",
         "day deɪ\nday di\n",
+        "day\t/ˈdeɪ/, /di/\n",
+        "day: d eɪ\nday: d i\n",
+        "DAY D EY\nDAY D IY\n",
     ],
 )
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -33,6 +36,19 @@ def test_dictionaries_as_people_have_them(saved, text, encoding):
 def test_x_sampa_and_noise(saved):
     words = Lexicon(None, saved("ship\tS I p\nthing\tT I N\nhm\tspn\n")).words("Ship hm")
     assert [word.pronunciations for word in words] == [(("ʃ", "ɪ", "p"),), ()]
+
+
+@pytest.mark.parametrize(
+    ("line", "phones"),
+    [("Ast Q a s t", "ʔ a s t"), ("是去 sh i4 q u4", "ʂ ʅ tɕʰ y"), ("你好 ni3 hao3", "n i x aʊ"), ("去 qu4", "tɕʰ y")],
+)
+def test_a_label_is_read_among_its_neighbours(saved, line, phones):
+    assert list(read_dictionary(saved(line)).values()) == [(tuple(phones.split()),)]
+
+
+def test_entries_that_no_word_can_match_are_named(saved, caplog):
+    read_dictionary(saved("New York\tn u j ɔ k\n[door slams]\tspn\n10 000\tt ɛ n\n"))
+    assert "several words are not used (1), such as 'new york'" in caplog.text
 
 
 def test_mistakes_are_named(saved):
@@ -59,7 +75,16 @@ def test_guessed_words_can_be_corrected_and_passed_back(tmp_path):
     assert [word.spelling for word in words if word.is_guessed] == ["Жук"]
 
 
-@pytest.mark.parametrize("text", ["p ʃ\nɑ\n", "phone\n/p/, /ʃ/, /ɑ/ # all\n", "P\nSH\nAA\nsil\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "p ʃ\nɑ\n",
+        "phone\n/p/, /ʃ/, /ɑ/ # all\n",
+        "P\nSH\nAA\nsil\n",
+        "Consonants: p ʃ\nVowels: ɑ\n",
+        "ID,Phoneme,Example\n1,p,pat\n2,ʃ,she\n3,ɑ,spa\n",
+    ],
+)
 def test_inventories(saved, text):
     assert read_inventory(saved(text)) == ("p", "ʃ", "ɑ")
 

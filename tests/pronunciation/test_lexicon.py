@@ -40,6 +40,10 @@ def test_words_keep_their_spelling_without_punctuation():
         ("en-gb", "bath", "b ɑː θ"),
         ("en-gb", "water", "w ɔː t ə"),
         ("de", "Pfanne", "pf a n ə"),
+        ("de", "1912", "n ɔʏ n ts eː n h ʊ n d ɐ t ts v œ l f"),
+        ("en-us", "3-4", "θ ɹ i f ɔ ɹ"),
+        ("fr", "10\u202f000", "d i m i l"),
+        ("fr", "10 000", "d i m i l"),
         ("de", "sss", "s"),
         ("de", "/ka/", "k a"),
         ("fr", "bon", "b ɔ̃"),
@@ -57,6 +61,20 @@ def test_words_keep_their_spelling_without_punctuation():
 )
 def test_the_likeliest_pronunciation(language, word, phones):
     assert said(language, word)[0][0] == phones
+
+
+def test_transcribers_remarks_are_marks():
+    words = Lexicon("en-us").words("so (long pause) xxx (0.5) (unintelligible 00:01:02) (we had a good laugh) 20 300")
+    assert [word.spelling for word in words if not word.is_mark] == [
+        "so",
+        "we",
+        "had",
+        "a",
+        "good",
+        "laugh",
+        "20",
+        "300",
+    ]
 
 
 def test_variants():

@@ -1,6 +1,7 @@
 """What was said in a recording: from a text file, tiers of sentences or words, or the corpus's metadata."""
 
 import re
+import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,7 +10,8 @@ from palato.corpus.annotation import clock_of, offset_of
 from palato.corpus.discovery import Entry, Reading
 from palato.errors import PalatoError, naming
 from palato.formats.audio import open_audio
-from palato.formats.labels import WORD_SUFFIXES, Interval, Tier, read_labels, speaker_of
+from palato.formats.labels import WORD_SUFFIXES, Clock, Interval, Tier, read_labels, speaker_of
+from palato.formats.labels.times import samples_per_second
 from palato.formats.text import read_text
 from palato.phones.alphabets import is_pause
 from palato.phones.ipa import from_trigraphs
@@ -36,6 +38,7 @@ _REMARKS = _name_with("translations?|gloss(?:es)?|gls|notes?|comments?|remarks?|
 _MARKERS = re.compile(r"^(ft|ge|mb|ps|pos|ref|nt)(@|$)")
 # Words closer than this are aligned together, so that a roughly placed edge between them can move.
 _PAUSE_SECONDS = 0.3
+_LONGEST_USUAL_PHONE = 0.25  # Seconds.
 
 
 @dataclass(frozen=True)
@@ -89,9 +92,13 @@ def _with_suffix(entry: Entry, suffixes: Sequence[str]) -> list[Path]:
     return [path for suffix in suffixes for path in entry.label_files if path.suffix.lower() == suffix]
 
 
+def _clock(entry: Entry, reading: Reading) -> Clock:
+    return clock_of(open_audio(entry.audio, reading.channel) if entry.audio else None)
+
+
 def _tiers(path: Path, entry: Entry, reading: Reading) -> list[Tier]:
     """On the sound's time axis: a TextGrid that was cut out with its times preserved starts later than its sound."""
-    clock = clock_of(open_audio(entry.audio, reading.channel) if entry.audio else None)
+    clock = _clock(entry, reading)
     tiers = read_labels(path, clock, entry.stem)
     offset = offset_of(tiers, path, clock)
 
@@ -106,12 +113,26 @@ def _from_text_file(path: Path, entry: Entry, reading: Reading) -> Transcript | 
     if len(text) > MOST_CHARACTERS:
         raise PalatoError(f"longer than the limit of {MOST_CHARACTERS} characters for a transcript")
     numbers = _SAMPLE_NUMBERS.match(text)
-    if numbers and int(numbers[1]) < int(numbers[2]) and len(_TIMED_LINE.findall(text)) == 1:
+    if numbers and len(_TIMED_LINE.findall(text)) == 1 and _span_the_sound(numbers, _clock(entry, reading)):
         text = text[numbers.end() :]
     elif _TIMED_LINE.search(text) and (tiers := _tiers(path, entry, reading)):
         # Labels with times, as Audacity saves them. They are a transcript unless they are phones.
-        return _from_tiers([tier for tier in tiers if tier.holds_sentences() or tier.holds_words()], path, None)
+        return _from_tiers([tier for tier in tiers if _holds_text(tier)], path, None)
     return Transcript((Utterance(text),), path) if text else None
+
+
+def _span_the_sound(numbers: re.Match[str], clock: Clock) -> bool:
+    """Whether two numbers are TIMIT's first and last sample, and were not said, as "1990 1995" was."""
+    span = Interval(int(numbers[1]), int(numbers[2]), "")
+    seconds = (span.end - span.start) / samples_per_second([span], clock)
+    return span.start == 0 or seconds > (clock.seconds or 0) / 2
+
+
+def _holds_text(tier: Tier) -> bool:
+    """Words as short as "cat" are told from phones by how long they last."""
+    lengths = [end - start for start, end, label in tier.intervals if not is_pause(label)]
+    are_long = bool(lengths) and statistics.median(lengths) > _LONGEST_USUAL_PHONE
+    return are_long or tier.holds_sentences() or tier.holds_words()
 
 
 def _has_phones(tiers: Sequence[Tier]) -> bool:

@@ -1,15 +1,18 @@
 """A user's pronouncing dictionary, and the file of guessed words that can become one."""
 
+import functools
+import itertools
+import logging
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from palato.errors import PalatoError, naming
 from palato.formats.files import atomic
 from palato.formats.text import cells, find_table, is_number, read_text
-from palato.phones import ipa
+from palato.phones import ipa, pinyin
 from palato.phones.alphabets import Alphabet, PhoneMap, recognise
 from palato.pronunciation.english import DIPHTHONGS
 from palato.pronunciation.phonetic import split_phones, tidy
@@ -18,6 +21,7 @@ from palato.pronunciation.word import Pronunciation, Word, distinct
 
 _COMMENT = re.compile(r'^\s*"?(;;;|#|```).*|\s#\s.*')
 _VARIANT_NUMBER = re.compile(r"(?<=.)\(\d+\)$")
+_BETWEEN_VARIANTS = re.compile(r"(?<=[/\]])[,;]? (?=[/\[])")  # As in "/a/, /b/".
 _WORD_HEADINGS = ("word", "words", "spelling", "orthography")
 _PHONE_HEADINGS = ("phones", "phonemes", "pronunciation", "transcription", "ipa")
 _GUESSED_HEADING = """\
@@ -43,33 +47,51 @@ def read_dictionary(path: Path, alphabet: str | None = None) -> dict[str, tuple[
         lines = [line for line in listed if line.labels]
         if listed and not lines:
             raise PalatoError("no word has any phones; write a word, then its phones with spaces between")
-        meanings = phones_of(Counter(label for line in lines for label in line.labels), alphabet)
+        known = alphabet_of([line.labels for line in lines], alphabet)
         variants: dict[str, list[Pronunciation]] = defaultdict(list)
         for line in sorted(lines, key=lambda line: -line.probability):
-            if unknown := [label for label in line.labels if label not in meanings]:
-                raise PalatoError(
-                    f"line {line.number}: {unknown[0][:40]!r} is not a phone; "
-                    "write a word, then its phones with spaces between, all in one alphabet"
-                )
-            variants[key(line.word)].append(tuple(phone for label in line.labels for phone in meanings[label]))
+            variants[key(line.word)].append(_pronunciation(line, known))
+    if phrases := [word for word in variants if re.search(r"^[^\[<{(].*\D ", word)]:
+        logging.getLogger("palato").warning(
+            "%s: entries of several words are not used (%d), such as %r; list each word", path, len(phrases), phrases[0]
+        )
     entries = {word: distinct(pronunciations) for word, pronunciations in variants.items()}
     # A transcript's words lose the full stop after them, also an abbreviation's.
     return {word.rstrip("."): own for word, own in entries.items() if word.endswith(".")} | entries
 
 
-def phones_of(counts: Mapping[str, int], alphabet_name: str | None = None) -> dict[str, Pronunciation]:
-    """The IPA of each label that has a meaning in the alphabet, by default the one that fits best. A pause has none."""
-    alphabet = Alphabet(alphabet_name.lower()) if alphabet_name else recognise(counts, PhoneMap())
-    meanings: dict[str, Pronunciation] = {}
-    for label in counts:
-        if phone := alphabet.phone(label):
-            as_said = DIPHTHONGS if alphabet.name == "arpabet" else {}
-            meanings[label] = tuple(tidy(as_said.get(piece, piece)) for piece in phone.pieces)
-        elif alphabet.name == "ipa" and not label.isascii() and (phones := split_phones(label)):
-            meanings[label] = phones
-        elif alphabet.name == "ipa" and not tidy(label).strip("."):
-            meanings[label] = ()  # Stress, tone or a syllable's edge, written on its own.
-    return meanings
+def _pronunciation(line: _Line, alphabet: Alphabet) -> Pronunciation:
+    phones: list[str] = []
+    for after, label in itertools.pairwise(["", *line.labels]):
+        if (own := phones_of(label, alphabet.name, after if alphabet.name == "pinyin" else "")) is None:
+            raise PalatoError(
+                f"line {line.number}: {label[:40]!r} is not a phone; "
+                "write a word, then its phones with spaces between, all in one alphabet"
+            )
+        phones += own
+    return tuple(phones)
+
+
+def alphabet_of(words: Sequence[Sequence[str]], name: str | None) -> Alphabet:
+    """The alphabet of this name, or else the one that fits the words' labels."""
+    if name:
+        return Alphabet(name.lower())
+    successions = Counter(pair for labels in words for pair in itertools.pairwise(labels))
+    return recognise(Counter(itertools.chain.from_iterable(words)), PhoneMap(), successions)
+
+
+@functools.lru_cache(maxsize=2**14)
+def phones_of(label: str, alphabet: str, after: str = "") -> Pronunciation | None:
+    """A label's IPA: no phones for a pause, and None if it means nothing in the alphabet."""
+    if phone := Alphabet(alphabet).phone(label, after):
+        as_said = DIPHTHONGS if alphabet == "arpabet" else {}
+        return tuple(tidy(as_said.get(piece, piece)) for piece in phone.pieces)
+    if alphabet != "ipa":
+        return None
+    if not label.isascii() and (phones := split_phones(label)):
+        return phones
+    is_prosody = not tidy(label).strip(".")  # Stress, tone or a syllable's edge, written on its own.
+    return () if is_prosody else None
 
 
 def _rows(text: str, suffix: str) -> Iterator[tuple[int, list[str]]]:
@@ -94,11 +116,22 @@ def _lines(text: str, suffix: str) -> Iterator[_Line]:
         figures = []
         while len(labels) > 1 and is_number(labels[0]) and (labels[0] == "1" or not labels[0].isdigit()):
             figures.append(float(labels.pop(0).replace(",", ".")))
-        if labels and labels[0][0] + labels[-1][-1] in ("//", "[]"):
-            labels = " ".join(labels)[1:-1].split()
-        if len(labels) == 1 and not Alphabet("arpabet").phone(labels[0]) and not ipa.parse(labels[0]):
-            labels = list(split_phones(labels[0])) or labels  # IPA without spaces.
-        yield _Line(number, _VARIANT_NUMBER.sub("", word), figures[0] if figures else 1.0, labels)
+        word = _VARIANT_NUMBER.sub("", word.removesuffix(":") or word)
+        for variant in _BETWEEN_VARIANTS.split(" ".join(labels)):
+            yield _Line(number, word, figures[0] if figures else 1.0, _labels(variant))
+
+
+def _labels(pronunciation: str) -> list[str]:
+    is_enclosed = pronunciation[:1] + pronunciation[-1:] in ("//", "[]")
+    labels = (pronunciation[1:-1] if is_enclosed else pronunciation).split()
+    if len(labels) == 1 and not _is_one_label(labels[0]):
+        return list(split_phones(labels[0])) or labels  # IPA without spaces.
+    return labels
+
+
+def _is_one_label(text: str) -> bool:
+    is_syllable_with_tone = text[-1].isdigit() and pinyin.to_ipa(text)
+    return bool(is_syllable_with_tone or Alphabet("arpabet").phone(text) or ipa.parse(text))
 
 
 def write_guessed(path: Path, words: Iterable[Word]) -> int:

@@ -2,17 +2,17 @@
 
 import functools
 import re
-from collections import Counter
 from pathlib import Path
 
 from palato.errors import PalatoError, naming
-from palato.formats.text import read_text
-from palato.pronunciation.dictionary import phones_of
+from palato.formats.text import find_table, read_text
+from palato.pronunciation.dictionary import alphabet_of, phones_of
 from palato.pronunciation.languages import Language
 from palato.pronunciation.tables import rows
 
 MOST_PHONES = 1000
-_HEADINGS = ("phone", "phones", "phoneme", "phonemes", "ipa", "label", "inventory")
+_HEADINGS = ("ipa", "phone", "phones", "phoneme", "phonemes", "label", "inventory")
+_REMARK = re.compile(r"(?<!\S)#.*|^[A-Za-z][a-z ]{3,}:", re.MULTILINE)  # A comment, or a title such as "Vowels:".
 
 
 @functools.cache
@@ -28,17 +28,20 @@ def language_inventory(language: Language) -> tuple[str, ...]:
 
 
 def read_inventory(path: Path, alphabet: str | None = None) -> tuple[str, ...]:
-    """A user's list of phones in any alphabet, with spaces, commas or line ends between, as IPA."""
+    """A user's phones in any alphabet, as IPA: a list with spaces, commas or line ends between, or a table's column."""
     with naming(path):
-        text = re.sub(r"(?m)(^|\s)#.*", "", read_text(path))
+        text = _REMARK.sub("", read_text(path))
+        if table := find_table(text, _HEADINGS):
+            column = table.column(*_HEADINGS) or 0
+            text = " ".join(row[column] for _, row in table.rows)
         labels = [label for cell in re.split(r"[\s,;]+", text) if (label := cell.strip('"/[]'))]
-        if labels and labels[0].casefold() in _HEADINGS:
-            del labels[0]
-        meanings = phones_of(Counter(labels), alphabet)
+        name = alphabet_of([[label] for label in labels], alphabet).name
+        listed: list[str] = []
         for label in labels:
-            if label not in meanings or len(meanings[label]) > 1:
+            if (own := phones_of(label, name)) is None or len(own) > 1:
                 raise PalatoError(f"{label[:40]!r} is not one phone; list phones in one alphabet, with spaces between")
-        phones = tuple(dict.fromkeys(phone for label in labels for phone in meanings[label]))
+            listed += own
+        phones = tuple(dict.fromkeys(listed))
         if not 0 < len(phones) <= MOST_PHONES:
             raise PalatoError(f"lists {len(phones)} phones; an inventory has from 1 to {MOST_PHONES}")
     return phones

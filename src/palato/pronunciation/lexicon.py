@@ -14,8 +14,11 @@ from palato.pronunciation.phonetic import split_phones, tidy
 from palato.pronunciation.spelling import Token, key
 from palato.pronunciation.word import Pronunciation, Word, distinct, in_sequence
 
-_JOINTS = re.compile(r"(?<!\d)[-.]|[-.](?!\d)|(?<=\d)-")
+_JOINTS = re.compile(r"(?<!\d)[-.]|[-.](?!\d)|(?<=\d)[-/]")
 _ROMAN = re.compile("[IVX]+")
+_YEAR = re.compile(r"(1[1-9])(\d\d)")
+# Where years count in hundreds: what may stand between the century and the rest.
+_HUNDRED = {"de": ("hundert",), "nl": ("", "honderd"), "sv": ("hundra",), "da": ("", "hundrede og"), "nb": ("",)}
 _WORDS_TO_NAME = 5
 _MOST_INITIALS = 5
 
@@ -79,14 +82,11 @@ class Lexicon:
             return _phonetic_word(token.text, split_phones(token.text.strip("/")))
         if listed := self._english(key(token.text), is_connected=bool(before or after)):
             return Word(token.text, listed)
-        if (
-            self._voices
-            and not _ROMAN.fullmatch(token.text)
-            and (held := espeak.held_sound(key(token.text), self._voices[0]))
-        ):
+        may_be_held = self._voices and not _ROMAN.fullmatch(token.text)
+        if may_be_held and (held := espeak.held_sound(key(token.text), self._voices[0])):
             return Word(token.text, (held,), is_guessed=True)
         parts = [part for part in _JOINTS.split(key(token.text)) if part]
-        if len(parts) > 1 and any(map(self._is_listed, parts)):
+        if len(parts) > 1 and (any(map(self._is_listed, parts)) or all(map(str.isdigit, parts))):
             words = [self._word(Token(part), "", "") for part in parts]
             variants = in_sequence([word.pronunciations for word in words])
             return Word(token.text, variants, any(word.is_guessed for word in words))
@@ -101,6 +101,7 @@ class Lexicon:
             elif self._is_english:
                 guesses.append(espeak.say(word, voice))
             else:
+                guesses += _as_year(word, voice)
                 guesses += espeak.readings(_for_rules(before, voice), word, _for_rules(after, voice), voice)
             if written.isupper() and written.isalpha() and 1 < len(set(written)) <= len(written) <= _MOST_INITIALS:
                 guesses.append(espeak.say("-".join(word), voice))
@@ -143,6 +144,13 @@ def _neighbours(tokens: list[Token], place: int) -> tuple[str, str]:
     return before, after
 
 
+def _as_year(word: str, voice: str) -> list[Pronunciation]:
+    if not (year := _YEAR.fullmatch(word)):
+        return []
+    century, rest = year[1], year[2].lstrip("0")
+    return [espeak.say(f"{century} {hundred} {rest}", voice) for hundred in _HUNDRED.get(voice, ())]
+
+
 def _for_rules(written: str, voice: str) -> str:
     """In lower case, so that a shouted word is not spelled out. Turkish and Azerbaijani I is the capital of ı."""
-    return key(written.replace("I", "ı") if voice in ("tr", "az") else written)
+    return key(written.replace("I", "ı") if voice in ("tr", "az") else written).replace(" ", "")

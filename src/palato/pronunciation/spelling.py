@@ -5,10 +5,12 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
+from palato.phones.alphabets import is_pause
+
 _APOSTROPHES = str.maketrans(dict.fromkeys("’‘ʼ`´′", "'") | dict.fromkeys("‐‑", "-"))
 _INVISIBLE = re.compile("[\u00ad\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 _BRACKETED = re.compile(
-    r"(\[[^\[\]\n]{1,80}\]|<[^<>\n]{1,80}>|\{[^{}\n]{1,80}\}|\(\([^()\n]{1,80}\)\)|(?<!\w)\([^\s()]{1,30}\)(?!\w)"
+    r"(\[[^\[\]\n]{1,80}\]|<[^<>\n]{1,80}>|\{[^{}\n]{1,80}\}|\(\([^()\n]{1,80}\)\)|(?<!\w)\([^\n()]{1,40}\)(?!\w)"
     r"|(?<!\S)\*[^\s*]{1,30}\*|(?<!\S)/[^\s/]{1,60}/(?!\w))"
 )
 _EVENT = re.compile(
@@ -20,17 +22,23 @@ _EVENT = re.compile(
 _GAPS = re.compile(
     r"[\s\x00-\x1f\u200b—–―…;!?\"“”„«»()\[\]{}<>|_，。、！？；：「」『』《》（）،؛؟।॥]+|--+|\.\.+|(?<!\d)[,:/]|[,:/](?!\d)"
 )
+_MOST_WORDS_IN_A_MARK = 3  # In round brackets, as in "(both laugh loudly)".
+# A space inside a number. An ordinary one may also part two numbers, unless a zero follows.
+_THOUSANDS = re.compile(r"(?<=\d)(?:[\u00a0\u2009\u202f](?=\d{3}\b)| (?=0\d\d\b))")
 _SPOKEN_SIGNS = "%&+=@°§"
 _HAN = "\u3007\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _UNSPACED = re.compile(f"([{_HAN}\u0e00-\u0eff\u0f40-\u0fbc\u1000-\u109f\u1780-\u17ff\u3040-\u30ff]+)")
 _LONGEST_UNSPACED_WORD = 24
+_UNINTELLIGIBLE = ("xxx", "yyy")  # As CHAT writes it.
+
+Kind = Literal["word", "mark", "ipa"]
 
 
 class Token(NamedTuple):
     """`kind` is "ipa" for phones between slashes, such as /ka/. `ends_phrase` where punctuation follows."""
 
     text: str
-    kind: Literal["word", "mark", "ipa"] = "word"
+    kind: Kind = "word"
     ends_phrase: bool = True
 
 
@@ -69,12 +77,15 @@ def _is_mark(bracketed: str) -> bool:
     """Round brackets and stars also enclose words that were said."""
     if bracketed.startswith(("[", "<", "{", "((")):
         return True
-    return _EVENT.match(bracketed) is not None
+    words = bracketed.strip("()*").split()
+    return is_pause(bracketed) or (len(words) <= _MOST_WORDS_IN_A_MARK and any(map(_EVENT.match, words)))
 
 
 def _words(text: str, is_listed: Callable[[str], bool]) -> Iterator[Token]:
     start = 0
     for gap in _GAPS.finditer(text + "\n"):
+        if _THOUSANDS.match(text, gap.start()):
+            continue
         written, start = text[start : gap.start()], gap.end()
         words = []
         for place, run in enumerate(_UNSPACED.split(written)):
@@ -85,7 +96,8 @@ def _words(text: str, is_listed: Callable[[str], bool]) -> Iterator[Token]:
         is_break = "\n" in gap[0] or not gap[0].isspace()
         if words:
             yield from (Token(word, ends_phrase=False) for word in words[:-1])
-            yield Token(words[-1], ends_phrase=is_break or not written.endswith(words[-1]))
+            kind: Kind = "mark" if words[-1] in _UNINTELLIGIBLE else "word"
+            yield Token(words[-1], kind, ends_phrase=is_break or not written.endswith(words[-1]))
 
 
 def _is_said(character: str) -> bool:
