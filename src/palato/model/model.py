@@ -20,12 +20,19 @@ from palato.tasks import task_named
 _FIRST_ROLES = ("speech", "features", "palate")
 
 
+def _without_unlearned(head: Head, earlier: Sequence[Head]) -> Head:
+    """A feature of which the corpus lacked a value is a constant, and gives way to an earlier head's."""
+    yielded = {name for each in earlier for name in each.targets} & set(head.provenance.get("unlearned", ()))
+    return head.only(set(head.targets) - yielded) if yielded else head
+
+
 def _laid_over(heads: Sequence[Head]) -> tuple[Head, ...]:
     """A later head replaces an earlier one in its role. Features are replaced one by one, so a head can add some."""
     by_role: dict[str, list[Head]] = {role: [] for role in _FIRST_ROLES}
     for head in heads:
         kept = []
         if head.role == "features":
+            head = _without_unlearned(head, by_role["features"])
             for earlier in by_role["features"]:
                 if rest := set(earlier.targets) - set(head.targets):
                     kept.append(earlier if len(rest) == len(earlier.targets) else earlier.only(rest))
