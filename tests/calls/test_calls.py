@@ -54,10 +54,22 @@ def test_many_files_or_arrays(speech, tmp_path, caplog):
         palato.analyze([*paths, tmp_path / "bad.wav"], model="light")
 
 
-@pytest.mark.parametrize("labels", [[(1, 0, "s")], [("a", "b")], "no such file.tsv", True])
+@pytest.mark.parametrize("labels", [[(1, 0, "s")], [(200, 300, "s")], [("a", "b")], "no such file.tsv", True])
 def test_bad_labels_are_refused(speech, labels):
     with pytest.raises(palato.PalatoError):
         palato.analyze(speech[:8000], 16_000, model="light", labels=labels)
+
+
+def test_two_listed_files_never_share_labels(speech, tmp_path):
+    paths = [write_sound(tmp_path / speaker / "a.wav", speech) for speaker in ("anna", "ben")]
+    write_labels(tmp_path / "flat/a.tsv", LABELS)
+    with pytest.raises(palato.PalatoError, match="could as well be"):
+        palato.analyze(iter(paths), model="light", labels=tmp_path / "flat")
+
+
+def test_an_unknown_label_is_named(speech, caplog):
+    palato.analyze(speech, 16_000, model="light", labels=[*LABELS, (3.1, 3.2, "%%")], alphabet="ipa")
+    assert "'%%': 1" in caplog.text
 
 
 def test_parts_and_columns_are_the_same_numbers(speech):

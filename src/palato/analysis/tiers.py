@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from palato.analysis.marking import ALIGNED, CORRECTED, GIVEN, RECOGNISED, source_of
-from palato.corpus.annotation import Annotation
+from palato.corpus.annotation import Annotation, Talk
 from palato.decoding import confidences
-from palato.formats.labels import Interval, Speech, Tier
+from palato.formats.labels import Interval, Tier
 from palato.formats.tables import Cell
 from palato.phones.alphabets import Alphabet, Phone, is_pause
 
@@ -33,7 +33,7 @@ class Spoken(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Tiers:
+class Tiers(Talk):
     """Words and phones, as intervals `(start, end, label)` in seconds.
 
     Attributes:
@@ -48,7 +48,6 @@ class Tiers:
         offset: The time in those at which the sound begins.
     """
 
-    speech: Sequence[Speech] = ()
     source: str = ""
     alphabet: Alphabet | None = None
     confidence: Mapping[Interval, float] = field(default_factory=dict, repr=False)
@@ -71,15 +70,6 @@ class Tiers:
             original=annotation.tiers,
             offset=annotation.offset,
         )
-
-    @property
-    def phones(self) -> list[Interval]:
-        """All speakers' phones, in order of time."""
-        return sorted(phone for speech in self.speech for phone in speech.phones)
-
-    @property
-    def words(self) -> list[Interval]:
-        return sorted(word for speech in self.speech for word in speech.words)
 
     def meaning(self, label: str) -> Phone | None:
         return self.alphabet.phone(label) if self.alphabet else None

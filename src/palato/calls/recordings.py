@@ -1,12 +1,11 @@
 """The calls that return analyses, and write nothing."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
 from palato.analysis import Analysis
-from palato.batch.labelling import Aligning, Given, Recognising
+from palato.batch.labelling import Aligning, Recognising
 from palato.calls.shared import (
     Call,
     LabelSource,
@@ -15,6 +14,7 @@ from palato.calls.shared import (
     for_each,
     given_tiers,
     is_path,
+    listed,
     loose_entry,
     optional_path,
 )
@@ -70,17 +70,18 @@ def analyze(
         >>> (result.phones["vocalic_mean"] > 0.5).tolist()
         [False, True]
     """
-    call = Call.of(model, rate, **options)
+    call, source = Call.of(model, rate, **options), listed(source)
+    call.refuse_shared_labels(source, labels)
 
     def one(source: Source, labels: Any) -> Analysis | list[Analysis]:
-        if is_path(source) and (labels is True or is_path(labels) or (labels is None and Path(source).is_dir())):
-            return call.found(Path(source), Given(), labels if is_path(labels) else None)
-        if is_path(source) and Path(source).is_dir() and labels is False:
-            return call.found(Path(source), None)
+        if is_path(source) and Path(source).is_dir():
+            return call.with_labels(Path(source), labels)
+        if labels is None or labels is False:
+            return call.build(call.sound(source), None)
+        if is_path(source) and (labels is True or is_path(labels)):
+            return call.with_labels(Path(source), labels)
         sound = call.sound(source)
-        return call.build(
-            sound, None if labels is None or labels is False else given_tiers(labels, sound, call.reading)
-        )
+        return call.build(sound, given_tiers(labels, sound, call.reading))
 
     return for_each(one, source, labels)
 
@@ -217,11 +218,6 @@ def measure(
         >>> palato.measure("t.epg.csv")["contact"].tolist()
         [1.0, 0.0]
     """
-    call = Call.of(None, None, **options)
-    call = replace(call, reading=replace(call.reading, epg_rate=epg_rate, epg_offset=epg_offset))
-
-    def one(path: Any, labels: Any) -> Analysis | list[Analysis]:
-        labelling = Given() if labels or (labels is None and Path(path).is_dir()) else None
-        return call.found(Path(path), labelling, labels if is_path(labels) else None)
-
-    return for_each(one, path, labels)
+    call, path = Call.of(None, None, epg_rate=epg_rate, epg_offset=epg_offset, **options), listed(path)
+    call.refuse_shared_labels(path, labels)
+    return for_each(lambda one, own: call.with_labels(Path(one), own), path, labels)

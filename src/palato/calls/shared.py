@@ -15,8 +15,8 @@ from palato.analysis.options import TableOptions
 from palato.analysis.tiers import Tiers
 from palato.batch.job import measured_epg
 from palato.batch.labelling import Aligning, AnyLabels, Given, Labelled, Labelling
-from palato.corpus.annotation import Annotation, alphabets_of, read_annotation
-from palato.corpus.discovery import Entry, PathLike, Reading, find
+from palato.corpus.annotation import Annotation, alphabets_of, label_notes, read_annotation, refuse_overrun
+from palato.corpus.discovery import Entry, Found, PathLike, Reading, find
 from palato.errors import PalatoError, describe, failure_of, naming
 from palato.formats.audio import Audio, from_samples, open_audio
 from palato.formats.labels import Clock, Interval, Speech
@@ -48,16 +48,20 @@ def loose_entry(**values: Any) -> Entry:
     return Entry(Path(), Path("samples"), "", **values)
 
 
+def listed(source: Any) -> Any:
+    """What a generator such as `Path.glob` gives, as a list."""
+    return list(source) if isinstance(source, Iterator) else source
+
+
 def for_each(
     one: Callable[[Any, Any], Analysis | list[Analysis]], source: Any, extra: Any
 ) -> Analysis | list[Analysis]:
     """`one` on a single source, or on each of many with its own `extra` or the common one."""
-    is_listed = isinstance(source, list | tuple) and all(
-        is_path(each) or isinstance(each, np.ndarray) for each in source
-    )
-    if not (is_listed or isinstance(source, Iterator)):
-        return one(source, extra)
-    sources = list(source)
+    sources = listed(source)
+    if not (
+        isinstance(sources, list | tuple) and all(is_path(each) or isinstance(each, np.ndarray) for each in sources)
+    ):
+        return one(sources, extra)
     extras = extra if isinstance(extra, list | tuple) else [extra] * len(sources)
     if len(extras) != len(sources):
         raise PalatoError(f"there are {len(sources)} recordings, but labels or texts for {len(extras)}")
@@ -71,13 +75,18 @@ def given_tiers(labels: LabelSource, sound: Audio, reading: Reading) -> Tiers:
     """The labels of a sound that is in no corpus: a file's, or intervals."""
     if isinstance(labels, bool) or labels is None:
         raise PalatoError("samples have no labels beside them; give a label file or intervals")
+    entry, clock = loose_entry(), Clock(sound.rate, sound.stated_seconds)
     if is_path(labels):
-        entry = replace(loose_entry(label_files=(Path(labels),)), relative=Path(Path(labels).name))
-        annotation = read_annotation(entry, reading.tier, Clock(sound.rate, sound.stated_seconds))
+        entry = replace(entry, relative=Path(Path(labels).name), label_files=(Path(labels),))
+        annotation = read_annotation(entry, reading.tier, clock)
     else:
         annotation = Annotation([Speech("", _intervals(labels), [])])
-    (alphabet,) = alphabets_of([(loose_entry(), annotation)], reading).values()
-    return Tiers.given(annotation, alphabet)
+        with naming(sound.name):
+            refuse_overrun(annotation.speech, clock)
+    alphabets = alphabets_of([(entry, annotation)], reading)
+    for line in label_notes([(entry, annotation)], alphabets):
+        _log.warning("%s", line)
+    return Tiers.given(annotation, alphabets[entry.root])
 
 
 def _intervals(rows: Any) -> list[Interval]:
@@ -108,8 +117,8 @@ class Call:
     def sound(self, source: Source) -> Audio:
         if isinstance(source, str | os.PathLike):
             return open_audio(Path(source), self.reading.channel)
-        if self.rate is None:
-            raise PalatoError("samples need their rate, as in rate=16000")
+        if self.rate is None or np.ndim(self.rate):
+            raise PalatoError("samples need their rate, one for all, as in rate=16000")
         return from_samples(source, self.rate, self.reading.channel)
 
     def build(self, sound: Audio, labels: AnyLabels | None) -> Analysis:
@@ -117,6 +126,16 @@ class Call:
         self.model.prepare()
         with naming(sound.name):
             return build(sound, self.model, labels, mirror=self.reading.mirror, options=self.table)
+
+    def with_labels(self, path: Path, labels: LabelSource) -> Analysis | list[Analysis]:
+        """A folder's files take the labels beside them unless `labels` is False, and one file only if it is True."""
+        if is_path(labels):
+            return self.found(path, Given(), labels)
+        if labels is None:
+            labels = path.is_dir()
+        if not isinstance(labels, bool):
+            raise PalatoError(f"{path}: takes its labels from files, and not as intervals")
+        return self.found(path, Given() if labels else None)
 
     def with_text(self, source: Source, text: str | None, aligning: Aligning) -> Analysis | list[Analysis]:
         if text is None and is_path(source):
@@ -127,12 +146,22 @@ class Call:
         with naming(sound.name):
             return self.build(sound, aligning.labels(loose_entry(metadata={"text": text}), self.reading, None))
 
+    def refuse_shared_labels(self, source: Any, labels: Any) -> None:
+        """Files of a list are read one by one, so two of one name would take the same file from a folder of labels."""
+        if isinstance(source, list | tuple) and is_path(labels) and Path(labels).is_dir():
+            found = self._find([each for each in source if is_path(each)], replace(self.reading, labels=labels))
+            if found.refused:
+                raise PalatoError(found.failures[-1])
+
+    def _find(self, paths: Sequence[PathLike], reading: Reading) -> Found:
+        return find(paths, reading, "audio" if self.model else "epg")
+
     def found(
         self, path: Path, labelling: Labelling | None, labels: PathLike | None = None
     ) -> Analysis | list[Analysis]:
         """A file with what lies beside it, or a folder's files, as a command would find them."""
         reading = replace(self.reading, labels=labels)
-        found = find([path], reading, "audio" if self.model else "epg")
+        found = self._find([path], reading)
         labelled = Labelled()
         if labelling:
             labelling.check(reading)

@@ -31,27 +31,35 @@ _SAME_SECONDS = 0.005
 
 
 @dataclass(frozen=True)
-class Annotation:
+class Talk:
+    """Each speaker's words and phones."""
+
+    speech: Sequence[Speech] = ()
+
+    @property
+    def phones(self) -> list[Interval]:
+        """All speakers' phones, in order of time."""
+        return sorted(phone for speech in self.speech for phone in speech.phones)
+
+    @property
+    def words(self) -> list[Interval]:
+        """All speakers' words, in order of time."""
+        return sorted(word for speech in self.speech for word in speech.words)
+
+
+@dataclass(frozen=True)
+class Annotation(Talk):
     """`tiers` are the file's own, untouched; `offset` is the time in them at which the sound begins.
 
     `unused` are the recording's other files that look like labels, and `left_out` the speakers who are on another
     channel than the one that the user chose.
     """
 
-    speech: Sequence[Speech] = ()
     tiers: Sequence[Tier] = ()
     offset: float = 0.0
     file: Path | None = field(default=None, compare=False)
     unused: tuple[Path, ...] = field(default=(), compare=False)
     left_out: tuple[str, ...] = ()
-
-    @property
-    def phones(self) -> list[Interval]:
-        return sorted(phone for speech in self.speech for phone in speech.phones)
-
-    @property
-    def words(self) -> list[Interval]:
-        return sorted(word for speech in self.speech for word in speech.words)
 
     @property
     def channels(self) -> tuple[int, ...]:
@@ -132,15 +140,20 @@ def offset_of(tiers: Sequence[Tier], path: Path, clock: Clock) -> float:
 
 def _placed(speech: list[Speech], tiers: list[Tier], path: Path, clock: Clock) -> Annotation:
     offset = offset_of(tiers, path, clock)
-    starts = (own.start - offset for one in speech for own in (*one.phones, *one.words) if not is_pause(own.label))
-    if clock.seconds and (last := max(starts, default=0)) > clock.seconds + _OVERRUN_SECONDS:
-        raise PalatoError(f"a label starts at {last:.2f} s, but the recording lasts {clock.seconds:.2f} s")
     moved = []
     for one in speech:
         phones = [Interval(a - offset, b - offset, label.strip()) for a, b, label in one.phones]
         words = [Interval(a - offset, b - offset, from_trigraphs(label.strip())) for a, b, label in one.words]
         moved.append(replace(one, phones=phones, words=words))
+    refuse_overrun(moved, clock)
     return Annotation(moved, tiers, offset, path)
+
+
+def refuse_overrun(speech: Sequence[Speech], clock: Clock) -> None:
+    """Labels that go on long after the sound are another recording's, or in other units."""
+    starts = (own.start for one in speech for own in (*one.phones, *one.words) if not is_pause(own.label))
+    if clock.seconds and (last := max(starts, default=0)) > clock.seconds + _OVERRUN_SECONDS:
+        raise PalatoError(f"a label starts at {last:.2f} s, but the recording lasts {clock.seconds:.2f} s")
 
 
 def read_phone_map(reading: Reading) -> PhoneMap:
@@ -179,13 +192,13 @@ def alphabets_of(annotated: Sequence[tuple[Entry, Annotation]], reading: Reading
 def unknown_labels(labelled: Iterable[tuple[Annotation, Alphabet | None]]) -> list[str]:
     """Each label that its alphabet does not know, with its count and a file that has it; the commonest first."""
     counts: Counter[str] = Counter()
-    where: dict[str, Path | None] = {}
+    where: dict[str, str] = {}
     for annotation, alphabet in labelled:
         for label, count in Counter(phone.label for one in annotation.speech for phone in one.phones).items():
             if alphabet and not alphabet.phone(label):
                 counts[label] += count
-                where.setdefault(label, annotation.file)
-    return [f"{label[:40]!r}: {count}, as in {where[label]}" for label, count in counts.most_common()]
+                where.setdefault(label, f", as in {annotation.file}" if annotation.file else "")
+    return [f"{label[:40]!r}: {count}{where[label]}" for label, count in counts.most_common()]
 
 
 def label_notes(
