@@ -38,11 +38,13 @@ def build(
     mirror: bool = False,
     options: TableOptions | None = None,
     ceiling: float | None = None,
+    keeps_evidence: bool = True,
 ) -> Analysis:
     """What a model hears in the sound or, for measured EPG, its contacts and where its sound has speech.
 
     `labels` gives the words and phones, and `mirror` swaps the palate's sides. `ceiling` is the speaker's formant
-    ceiling in Hz; without it, acoustic measures find each speaker's in this sound.
+    ceiling in Hz; without it, acoustic measures find each speaker's in this sound. Unless it `keeps_evidence`, the
+    result lacks what serves only to find and hear phones, which is half of a long recording's memory.
     """
     if isinstance(labels, ByChannel):
         assert sound is not None
@@ -55,7 +57,7 @@ def build(
         analysis = _measured(source, sound)
     else:
         assert sound is not None
-        analysis = _estimated(sound, source)
+        analysis = _estimated(sound, source, keeps_evidence=keeps_evidence)
     if mirror:
         analysis = mirrored(analysis)
     if options:
@@ -106,7 +108,7 @@ def _by_role(rows: np.ndarray, model: Model) -> dict[str, np.ndarray]:
 
 
 def _named(values: Mapping[str, np.ndarray], times: np.ndarray, model: Model) -> Analysis:
-    parts = {role: Part(names, values[role]) for role, names in model.names.items()}
+    parts = {role: Part(names, values[role]) for role, names in model.names.items() if role in values}
     absent = Part.absent(len(times))
     speech, features, electrodes = (parts.pop(role, absent) for role in ("speech", "features", "palate"))
     return Analysis(
@@ -123,16 +125,19 @@ def _named(values: Mapping[str, np.ndarray], times: np.ndarray, model: Model) ->
     )
 
 
-def _estimated(sound: Audio, model: Model) -> Analysis:
+def _estimated(sound: Audio, model: Model, *, keeps_evidence: bool) -> Analysis:
     meter, spectrograph = Meter(), Spectrograph(model.hop)
-    expected = int(sound.stated_seconds / model.step) + _SPARE_FRAMES
-    rows = model.run(spectrograph.passing(meter.passing(sound.blocks())))
-    values = _gathered(rows, model, expected, Path(sound.name).name)
+    blocks, widths = meter.passing(sound.blocks()), {role: len(names) for role, names in model.names.items()}
+    if keeps_evidence:
+        blocks = spectrograph.passing(blocks)
+    else:
+        widths.pop(PHONES, None)
+    values = _gathered(model.run(blocks), model, widths | {_DISTANCE: 1}, sound)
     analysis = _named(values, frame_times(len(values[_DISTANCE]), model.step), model)
     flags = meter.flags(analysis, model, sound.clipped_share)
     return replace(
         analysis,
-        spectra=spectrograph.spectra(),
+        spectra=spectrograph.spectra() if keeps_evidence else None,
         flags=flags,
         name=sound.name,
         seconds=sound.seconds,
@@ -140,22 +145,24 @@ def _estimated(sound: Audio, model: Model) -> Analysis:
     )
 
 
-def _gathered(pieces: Iterable[np.ndarray], model: Model, expected: int, title: str) -> dict[str, np.ndarray]:
-    """Each role's columns, filled in place, since joining the pieces of a long recording would hold it twice."""
-    widths = {role: len(names) for role, names in model.names.items()} | {_DISTANCE: 1}
+def _gathered(
+    pieces: Iterable[np.ndarray], model: Model, widths: Mapping[str, int], sound: Audio
+) -> dict[str, np.ndarray]:
+    """The columns of some roles, filled in place, since joining the pieces of a long recording would hold it twice."""
+    expected = int(sound.stated_seconds / model.step) + _SPARE_FRAMES
     # The decoder's head is twice as wide as all the others together, and does not need their precision.
     values = {
         role: np.empty((expected, width), np.float16 if role == PHONES else np.float32)
         for role, width in widths.items()
     }
     count = 0
-    with progress.bar(title) as report:
+    with progress.bar(Path(sound.name).name) as report:
         for rows in pieces:
-            stop = count + len(rows)
-            for role, columns in _by_role(rows, model).items():
+            stop, by_role = count + len(rows), _by_role(rows, model)
+            for role, width in widths.items():
                 if stop > len(values[role]):
-                    values[role].resize((int(_GROWTH * stop), widths[role]), refcheck=False)
-                values[role][count:stop] = columns
+                    values[role].resize((int(_GROWTH * stop), width), refcheck=False)
+                values[role][count:stop] = by_role[role]
             count = stop
             report(count / len(values[_DISTANCE]))
     return {role: columns[:count] for role, columns in values.items()}
@@ -167,7 +174,7 @@ def _measured(epg: Epg, sound: Audio | None) -> Analysis:
     analysis = Analysis(epg.times, epg.step, MEASURED, absent, absent, electrodes, MEASURED)
     if sound is None:
         return analysis
-    heard = _estimated(sound, light_hearing().only("speech"))
+    heard = _estimated(sound, light_hearing().only("speech"), keeps_evidence=False)
     speech = np.interp(epg.times, heard.times, heard.speech.log_odds_of("speech")).astype(np.float32)
     return replace(
         analysis, speech=Part(heard.speech.names, speech[:, None]), seconds=heard.seconds, channel=heard.channel
