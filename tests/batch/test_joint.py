@@ -149,8 +149,9 @@ def test_missing_labels_are_counted_and_named(cli, c):
         notes = cli("analyze", "c", "-o", "o", *LIGHT).err
         assert "S1/a.wav" in notes and "S2/b." in notes
     write_labels(Path("tree/other.tsv"), [(0, 0.1, "s")])
-    assert "S1/b.wav" in cli("analyze", "c", "-o", "o", *LIGHT, "--labels", "tree").err
-    assert not Path("o/phones.csv").exists()
+    assert "S1/b.wav" in cli("analyze", "c", "-o", "fresh", *LIGHT, "--labels", "tree").err
+    assert "S1/b.wav" in cli("analyze", "c", "-o", "o", *LIGHT, "--labels", "tree", status=1).err
+    assert len(column("file")) == 2
 
 
 def test_one_flat_label_file_for_two_speakers_is_refused(cli, c):

@@ -103,6 +103,21 @@ def test_a_wrong_or_missing_transcript_is_named_and_a_doubtful_one_comes_first(c
     assert "without rows in phones.csv (2): in/bare.wav, in/wrong.wav" in cli("analyze", "in", *LIGHT).err
 
 
+@pytest.mark.parametrize(
+    ("slip", "cause"), [("'?x9", "Unknown labels"), (None, "Label files with no phones")], ids=["label", "tier"]
+)
+def test_a_slip_in_a_corrected_textgrid_is_named(cli, aligned, slip, cause):
+    grid = parselmouth.read(str(aligned))
+    if slip:
+        call(grid, "Set interval text", 2, 3, slip)
+    else:
+        call(grid, "Remove tier", 2)
+    grid.save(str(aligned))
+    output = cli(*ALIGN)
+    assert cause in output.err and "anna/a.TextGrid" in output.err
+    assert "TextGrids that you saved are followed" in output.out
+
+
 def test_guessed_words_can_be_corrected_in_place(cli, speech):
     write("a", speech, TEXT.replace("selfish", "sellfisch").replace("disposed", "dispozed"))
     assert "guessed: 2" in cli(*ALIGN).out

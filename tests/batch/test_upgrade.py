@@ -46,7 +46,7 @@ def test_rows_whose_options_are_lost_are_not_dropped(cli, old):
 
 
 def test_rows_of_an_unplugged_drive_stay(cli, old, monkeypatch):
-    monkeypatch.setattr("palato.batch.consistency._checksums", lambda _: [])  # As with the release's own model file.
+    monkeypatch.setattr("palato.batch.refusals._checksums", lambda _: [])  # As with the release's own model file.
     Path("corpus").rename("away")
     cli("analyze", "new", "-o", "results", *LIGHT)
     assert pd.read_csv("results/phones.csv")[list(old)][:4].equals(old.astype({"age": float}))

@@ -10,7 +10,7 @@ from typing import Any
 
 from palato.batch import leaving
 from palato.batch.inputs import Input, Source, Survey
-from palato.batch.names import for_each, stems_for
+from palato.batch.names import has_frames, stems_for
 from palato.batch.report import Report
 from palato.publishing.ledger import Claim, Ledger
 
@@ -79,12 +79,11 @@ class Matcher:
 
     def _is_held(self, claim: Claim) -> bool:
         """Whether a recording is merely out of reach. Its results then stay, until the user deletes them."""
-        has_frames = all(self.ledger.has(each.name(claim.stem)) for each in for_each(claim.channels, "frames"))
         source, home = Path(os.path.realpath(self.ledger.locate(claim.source))), self.ledger.locate(claim.input)
         is_behind_dead_link = not source.is_relative_to(home) and not _may_exist(source.parent)
         is_unplugged = bool(claim.drive) and not os.path.ismount(self.ledger.locate(claim.drive))
         is_away = claim.input in self._away or is_behind_dead_link or is_unplugged
-        return has_frames and is_away and not self._moved_to(claim)
+        return is_away and has_frames(self.ledger, claim) and not self._moved_to(claim)
 
     def settle(self, report: Report) -> dict[Path, Claim]:
         """Give each recording a claim, by its path, and remove the results of those that have left."""

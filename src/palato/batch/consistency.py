@@ -1,26 +1,18 @@
-"""What must hold for a whole output folder: one model, one set of columns, and no sound where none is wanted."""
+"""What must hold for a whole output folder: one set of columns, and no sound where none is wanted."""
 
-import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from palato.analysis.options import TableOptions
 from palato.batch.inputs import Input, Source
-from palato.batch.job import Settings
 from palato.batch.joint import table_stem
 from palato.batch.labelling import Labelling
 from palato.batch.names import ESTIMATED, MEASURED, for_each, rows_of
 from palato.batch.plan import SILENT
 from palato.batch.report import Report
 from palato.corpus.listing import counted
-from palato.errors import PalatoError
 from palato.publishing.ledger import Claim, Ledger
-
-
-def made_with(settings: Settings) -> dict[str, Any]:
-    return {"model": MEASURED if settings.is_measured else settings.model_name, **asdict(settings.outputs.table)}
 
 
 def lasting_options(ledger: Ledger, kind: str, *, is_whole: bool) -> TableOptions:
@@ -32,31 +24,6 @@ def lasting_options(ledger: Ledger, kind: str, *, is_whole: bool) -> TableOption
     if not ledger.has(table_stem(ledger, kind, "tracks") + ".csv"):
         earlier = replace(earlier, tracks=0)
     return TableOptions(tracks=earlier.tracks) if is_whole else earlier
-
-
-def refuse_mixing(ledger: Ledger, held: Sequence[Claim], settings: Settings) -> None:
-    """The rows of recordings that are out of reach cannot be redone, so they must fit those that this run makes."""
-    for claim in held:
-        has_rows = claim.is_current and ledger.has(rows_of("phones").name(claim.stem))
-        if has_rows and (difference := _difference(dict(claim.made_with), made_with(settings))):
-            raise PalatoError(
-                f"{ledger.locate(claim.input)}: cannot be reached, and its rows in {ledger.folder} {difference}; "
-                "plug its drive in, delete its results, or choose another output folder"
-            )
-
-
-def _difference(theirs: dict[str, Any], ours: dict[str, Any]) -> str:
-    if _checksums(theirs["model"]) != _checksums(ours.pop("model")):
-        return f"are from another model, {theirs['model']}"
-    if not ours["tracks"]:
-        del ours["tracks"]
-    options = [f"--{name.replace('_', '-')}" for name, value in ours.items() if theirs[name] != value]
-    return f"differ in {' and '.join(options)}" if options else ""
-
-
-def _checksums(model: str) -> list[str]:
-    """What is left of a model's name when its files are renamed."""
-    return re.findall(r"@([0-9a-f]{8})(?=\+|$)", model)
 
 
 def report_own_tables(

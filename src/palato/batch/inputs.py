@@ -42,18 +42,21 @@ class Input:
             return cls(path, path.resolve(), True, reading, labelling, path.stat().st_ino)
 
     @property
+    def folder(self) -> Path:
+        return self.place if self.is_folder else self.place.parent
+
+    @property
     def is_reachable(self) -> bool:
         """False on a drive that is not plugged in. Its folder is then missing, or an empty one stands in for it.
 
         A file is known to be deleted only if the folder that held it is still there.
         """
-        folder = self.place if self.is_folder else self.place.parent
         try:
-            if folder.stat().st_ino == self.inode:
+            if self.folder.stat().st_ino == self.inode:
                 return True
             if self.inode and not self.is_folder:
                 return self.place.exists()
-            return not _is_empty(folder)
+            return not _is_empty(self.folder)
         except OSError:
             return False
 
@@ -85,6 +88,12 @@ class Survey:
     inputs: list[Input]
     away: list[Input] = field(default_factory=list)
     sources: list[Source] = field(default_factory=list)
+
+    def put_away(self, inputs: Collection[Input]) -> None:
+        """Whatever was found in the places of these inputs is not theirs."""
+        self.inputs += [each for each in inputs if each not in self.inputs]
+        self.away += inputs
+        self.sources = [source for source in self.sources if source.home not in inputs]
 
 
 def recall_inputs(ledger: Ledger, kind: str) -> list[Input]:
@@ -135,12 +144,12 @@ def merge(earlier: Sequence[Input], named: Sequence[Input], lasting: Collection[
     plain = {each.place for each in named if _names_no_labels(each)}
     inputs: dict[Path, Input] = {}
     for each in (*earlier, *by_place.values()):
-        latest = next(_holders(each.place, by_place), each)
+        latest = next(holders(each.place, by_place), each)
         inputs.setdefault(latest.place, latest)
         if each in lasting and latest.place in plain:
             inputs.setdefault(each.place, each)
     for place in by_place.keys() & inputs.keys():
-        if wider := list(_holders(place.parent, inputs)):
+        if wider := list(holders(place.parent, inputs)):
             inputs[place] = _inheriting(inputs[place], wider[-1])
     return list(inputs.values())
 
@@ -150,13 +159,13 @@ def _names_no_labels(given: Input) -> bool:
 
 
 def _continuing(given: Input, earlier: Sequence[Input], lasting: Collection[Input]) -> Input:
-    holders = list(_holders(given.place, {each.place: each for each in earlier})) if lasting else []
-    if holders and holders[-1] in lasting and _names_no_labels(given):
-        return _inheriting(replace(given, labelling=holders[-1].labelling), holders[-1])
+    wider = list(holders(given.place, {each.place: each for each in earlier})) if lasting else []
+    if wider and wider[-1] in lasting and _names_no_labels(given):
+        return _inheriting(replace(given, labelling=wider[-1].labelling), wider[-1])
     return given
 
 
-def _holders(place: Path, inputs: Mapping[Path, Input]) -> Iterator[Input]:
+def holders(place: Path, inputs: Mapping[Path, Input]) -> Iterator[Input]:
     """The inputs at or above a place, the widest first."""
     return (inputs[each] for each in (*reversed(place.parents), place) if each in inputs)
 
@@ -173,17 +182,17 @@ def survey(inputs: Sequence[Input], named: Sequence[Input], main: str, report: R
     named_places = {each.place: each for each in named}
 
     def is_named(path: Path) -> bool:
-        return any(_holders(_place(path), named_places)) or path.resolve() in named_places
+        return any(holders(_place(path), named_places)) or path.resolve() in named_places
 
     result, by_place = Survey([]), {each.place: each for each in inputs}
     searches: dict[object, list[Input]] = defaultdict(list)
     for each in inputs:
-        home = next(_holders(each.place, by_place))
+        home = next(holders(each.place, by_place))
         if not home.is_reachable:
             result.away.append(each)
         elif each.place.is_symlink() or each.place.exists():
             # One search decides which of its recordings gets a label file, so those that may share one go together.
-            shared = each.reading.labels or (home.place if home.is_folder else home.place.parent)
+            shared = each.reading.labels or home.folder
             searches[each.reading, each.labelling, shared].append(each)
         else:
             continue

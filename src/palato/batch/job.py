@@ -3,15 +3,15 @@
 import functools
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from palato.analysis import Analysis, build, exports, stored, table
 from palato.analysis.rows import Table
-from palato.analysis.tiers import ByChannel, Labels
+from palato.analysis.tiers import ByChannel, Labels, Tiers
 from palato.batch.checking import CHECKS, check_rows
-from palato.batch.names import Result
+from palato.batch.names import MEASURED, Result
 from palato.batch.options import Outputs
 from palato.corpus.discovery import Entry, Reading
 from palato.errors import PalatoError, describe, failure_of
@@ -37,6 +37,11 @@ class Settings:
     model_name: str
     outputs: Outputs
     drafts: Path
+
+    @property
+    def made_with(self) -> dict[str, Any]:
+        """What the rows of one table must share."""
+        return {"model": MEASURED if self.is_measured else self.model_name, **asdict(self.outputs.table)}
 
 
 class Order(NamedTuple):
@@ -104,8 +109,15 @@ class _Work:
             source: Model | Epg = measured_epg(self.entry, reading, self.sound)
         else:
             source = _model(tuple(settings.models), settings.model_name)
-        table_options = settings.outputs.table
-        return build(self.sound, source, labels, mirror=reading.mirror, options=table_options, ceiling=self.job.ceiling)
+        return build(
+            self.sound,
+            source,
+            labels,
+            mirror=reading.mirror,
+            options=settings.outputs.table,
+            ceiling=self.job.ceiling,
+            keeps_evidence=not isinstance(labels, Tiers) or bool(labels.phones),
+        )
 
     @functools.cached_property
     def analysis(self) -> Analysis:
@@ -150,7 +162,7 @@ class _Work:
 
     def checks(self) -> EpgChecks:
         sound = self._sound_of(self.analysis)
-        heard = build(sound, light_hearing()).log_odds if sound else None
+        heard = build(sound, light_hearing(), keeps_evidence=False).log_odds if sound else None
         return EpgChecks.of(self.analysis.times, self.analysis.contacts, heard)
 
     def outcome(self) -> Outcome:

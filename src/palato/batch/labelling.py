@@ -11,7 +11,7 @@ from typing import ClassVar
 from palato import progress
 from palato.analysis.marking import CORRECTED, GIVEN, source_of
 from palato.analysis.sources import Inventory, Transcript
-from palato.analysis.tiers import IPA, ByChannel, Labels, Row, Tiers
+from palato.analysis.tiers import ByChannel, Labels, Row, Tiers
 from palato.batch.report import Report
 from palato.corpus.annotation import Annotation, alphabets_of, annotation_of, channels_of, label_notes, read_phone_map
 from palato.corpus.discovery import Entry, Reading
@@ -59,6 +59,11 @@ class Labelling:
 
     def check(self, reading: Reading) -> None:
         """Refuse, once for all recordings, options that cannot work."""
+        Alphabet((reading.alphabet or "ipa").lower(), read_phone_map(reading))
+
+    def try_out(self, entry: Entry, reading: Reading) -> None:
+        """Raise what would keep a recording from getting its labels."""
+        self.labels(entry, reading, None)
 
     def labels(self, entry: Entry, reading: Reading, kept: Tiers | None) -> AnyLabels:
         """One recording's labels. `kept` are those of its TextGrid in the output folder, if the user edited that."""
@@ -84,6 +89,7 @@ class Labelling:
                 found.failures[entry.path] = describe(error)
         if copies := [f"{entry.path} (beside {entry.copy_of.name})" for entry in entries if entry.copy_of]:
             found.notes.append(counted("Taken for copies, and given no phones; rename any that is not", copies))
+        found.notes += _notes_on_kept(entries, reading, kept)
         return found
 
     def _labels(self, entry: Entry, reading: Reading, kept: Annotation | None) -> AnyLabels:
@@ -91,12 +97,23 @@ class Labelling:
             return Tiers()
         if kept is None:
             return self.labels(entry, reading, None)
-        return ByChannel.of(kept, lambda own: self.labels(entry, reading, kept_tiers(own)))
+        return ByChannel.of(kept, lambda own: self.labels(entry, reading, _kept_tiers(own, reading)))
 
 
-def kept_tiers(annotation: Annotation) -> Tiers:
+def _own_alphabet(reading: Reading) -> Alphabet:
+    """That of palato's TextGrids."""
+    return Alphabet("ipa", read_phone_map(reading))
+
+
+def _notes_on_kept(entries: Sequence[Entry], reading: Reading, kept: Mapping[Path, Annotation]) -> list[str]:
+    """A slip in a corrected TextGrid, such as a label that is no IPA, is named as one in any label file is."""
+    annotated = [(entry, kept[entry.path]) for entry in entries if entry.path in kept]
+    return label_notes(annotated, dict.fromkeys((entry.root for entry in entries), _own_alphabet(reading)))
+
+
+def _kept_tiers(annotation: Annotation, reading: Reading) -> Tiers:
     """The labels of a TextGrid that palato wrote. If it has lost the tier that says so, it was corrected."""
-    tiers = Tiers.given(annotation, IPA)
+    tiers = Tiers.given(annotation, _own_alphabet(reading))
     return replace(tiers, source=CORRECTED) if tiers.source == GIVEN else tiers
 
 
@@ -107,8 +124,12 @@ class Given(Labelling):
     command = "analyze"
     writes_textgrid = False
 
+    def try_out(self, entry: Entry, reading: Reading) -> None:
+        if not annotation_of(entry, reading).file and reading.labels:
+            raise PalatoError("--labels has nothing for it")
+
     def label_all(self, entries: Sequence[Entry], reading: Reading, kept: Mapping[Path, Annotation]) -> Labelled:
-        found, annotated = Labelled(), []
+        found, annotated, following = Labelled(), [], []
         for entry in progress.counted(entries, len(entries), "Reading"):
             try:
                 with failure_of(entry.path):
@@ -117,19 +138,24 @@ class Given(Labelling):
                 found.failures[entry.path] = describe(error)
                 continue
             if entry.path in kept and not annotation.phones:
-                found.labels[entry.path] = ByChannel.of(kept[entry.path], kept_tiers)
+                found.labels[entry.path] = ByChannel.of(
+                    kept[entry.path], functools.partial(_kept_tiers, reading=reading)
+                )
+                following.append(entry)
             else:
                 annotated.append((entry, annotation))
         # palato's own TextGrids are in IPA, so they have no say in the alphabet of the others.
         theirs = [(entry, annotation) for entry, annotation in annotated if source_of(annotation.tiers) == GIVEN]
-        ipa = Alphabet("ipa", read_phone_map(reading))
-        alphabets = dict.fromkeys((entry.root for entry in entries), ipa) | alphabets_of(theirs, reading)
+        alphabets: dict[Path, Alphabet | None] = dict.fromkeys((each.root for each in entries), _own_alphabet(reading))
+        alphabets |= alphabets_of(theirs, reading)
         for entry, annotation in annotated:
             tiers = functools.partial(Tiers.given, alphabet=alphabets[entry.root])
             found.labels[entry.path] = ByChannel.of(annotation, tiers)
         found.notes += label_notes(annotated, alphabets, others_have_phones=bool(kept))
+        found.notes += _notes_on_kept(following, reading, kept)
         outranked = [(kept[entry.path], own) for entry, own in annotated if entry.path in kept]
-        if unused := [ours.file for ours, own in outranked if ours != own and kept_tiers(ours).source == CORRECTED]:
+        unused = [ours.file for ours, own in outranked if ours != own and source_of(ours.tiers) in (GIVEN, CORRECTED)]
+        if unused:
             found.notes.append(counted("Corrected TextGrids that are not used, as other labels come first", unused))
         if reading.labels and annotated and not any(annotation.file for _, annotation in annotated):
             found.notes.append(counted("Recordings that --labels has nothing for", [e.path for e, _ in annotated]))
@@ -144,6 +170,7 @@ class _Decoding(Labelling):
     dictionary: Path | None = None
 
     def check(self, reading: Reading) -> None:
+        super().check(reading)
         self._lexicon(self.language, reading.alphabet)
 
     def lexicon(self, entry: Entry, reading: Reading | None = None) -> Lexicon:

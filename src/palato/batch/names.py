@@ -62,6 +62,11 @@ def present(ledger: Ledger, claim: Claim) -> list[Result]:
     return [result for result in possible(ledger, claim) if ledger.has(result.name(claim.stem))]
 
 
+def has_frames(ledger: Ledger, claim: Claim) -> bool:
+    """By deleting them, the user gives up the results of a recording that is out of reach."""
+    return all(ledger.has(each.name(claim.stem)) for each in for_each(claim.channels, "frames"))
+
+
 def possible(ledger: Ledger, claim: Claim) -> Iterator[Result]:
     """All results that a claim may have."""
     yield LABELS

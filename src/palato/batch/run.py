@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from palato import progress
-from palato.batch import consistency, upgrade
+from palato.batch import consistency, refusals, upgrade
 from palato.batch.ceilings import ceilings_of
 from palato.batch.checking import CHECKS, publish_guessed
 from palato.batch.claims import Matcher, cells_of
@@ -96,10 +96,7 @@ class _Batch:
         upgrade.take_over(ledger, kind)
         earlier = recall_inputs(ledger, kind)
         lasting = [each for each in earlier if any(ledger.has(f"{name}.csv") for name in each.labelling.tables)]
-        main = "epg" if self.settings.is_measured else "audio"
-        found = survey(merge(earlier, named, lasting), named, main, report)
-        self.sources = {source.entry.path: source for source in found.sources}
-        matcher = Matcher(ledger, kind, found, self._contents())
+        matcher = self._find(earlier, named, lasting)
         self._agree_with_the_rest(matcher.held)
         self.claims = matcher.settle(report)
         consistency.report_own_tables(ledger, self.sources, self.claims, lasting, named[0].labelling, report)
@@ -117,6 +114,16 @@ class _Batch:
         if aligning:
             publish_guessed(ledger, labelled.guessed, [each.dictionary for each in aligning if each.dictionary], report)
 
+    def _find(self, earlier: Sequence[Input], named: Sequence[Input], lasting: Sequence[Input]) -> Matcher:
+        """The recordings of all inputs, and which results are theirs. This changes nothing yet."""
+        ledger, kind, report = self.ledger, self.kind, self.report
+        found = survey(merge(earlier, named, lasting), named, "epg" if self.settings.is_measured else "audio", report)
+        contents = self._contents(found.sources)
+        found.put_away(refusals.swapped_inputs(ledger, kind, earlier, named, set(contents.values())))
+        refusals.refuse_mistaken_options(ledger, kind, earlier, found, report)
+        self.sources = {source.entry.path: source for source in found.sources}
+        return Matcher(ledger, kind, found, contents)
+
     def _fail(self, path: Path, line: str, *, is_current: bool = False) -> None:
         """Unless its rows are current all the same, the recording leaves the joint tables."""
         self.report.problem(line, is_named=self.sources[path].is_named)
@@ -125,15 +132,15 @@ class _Batch:
             if not present(self.ledger, claim):
                 self.ledger.release(claim)
 
-    def _contents(self) -> dict[Path, str]:
+    def _contents(self, sources: Sequence[Source]) -> dict[Path, str]:
         """A recording's content names it, whatever its time stamp."""
         contents = {}
-        for path in progress.counted(self.sources, len(self.sources), "Finding"):
+        for source in progress.counted(sources, len(sources), "Finding"):
             try:
-                with failure_of(path):
-                    contents[path] = digest(path)
+                with failure_of(source.entry.path):
+                    contents[source.entry.path] = digest(source.entry.path)
             except PalatoError as error:
-                self._fail(path, describe(error))
+                self.report.problem(describe(error), is_named=source.is_named)
         return contents
 
     def _agree_with_the_rest(self, held: Sequence[Claim]) -> None:
@@ -141,7 +148,7 @@ class _Batch:
         is_whole = not held and all(source.is_named for source in self.sources.values())
         table = outputs.table | consistency.lasting_options(self.ledger, self.kind, is_whole=is_whole)
         self.settings = replace(self.settings, outputs=replace(outputs, table=table))
-        consistency.refuse_mixing(self.ledger, held, self.settings)
+        refusals.refuse_mixing(self.ledger, held, self.settings.made_with)
         if held:
             places = sorted({str(self.ledger.locate(claim.input)) for claim in held})
             self.report.note(counted("Inputs that cannot be reached keep their results and rows", places))
@@ -167,6 +174,9 @@ class _Batch:
             self._fail(path, line)
         for line in labelled.notes:
             self.report.note(line)
+        saved = [own.file for path, own in self.kept.items() if self.sources[path].rule.labelling.writes_textgrid]
+        if saved:
+            self.report.inform(counted("TextGrids that you saved are followed; delete one to place it anew", saved))
         return labelled
 
     def _remember(self, inputs: Sequence[Input], labellings: Sequence[type[Labelling]]) -> None:
@@ -202,7 +212,7 @@ class _Batch:
                 claim,
                 cells=cells[path],
                 channels=plan.channels,
-                made_with=consistency.made_with(settings),
+                made_with=settings.made_with,
                 is_current=plan.has_current_rows,
             )
             if plan.job.orders:  # Until its new results are in place, the ledger describes the old ones.
