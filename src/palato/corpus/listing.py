@@ -12,6 +12,11 @@ def listed(names: Sequence[object], most: int = _MOST_NAMED) -> str:
     return separator.join(named) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
+def number_of(count: int, noun: str) -> str:
+    """Such as "1 recording" or "2 recordings"."""
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
+
+
 def counted(title: str, names: Sequence[object]) -> str:
     """Such as "Recordings without labels (2): a.wav, b.wav". Of very many, the first are named."""
     return f"{title} ({len(names)}): {listed(names)}"
