@@ -181,7 +181,7 @@ class Analysis:
 
     def spoken(self, speech: Speech) -> list[Spoken]:
         """One speaker's phones and pauses as the phone table has them, with their meanings."""
-        meanings = [self.tiers.meaning(interval.label) for interval in speech.phones]
+        meanings = self.tiers.meanings(speech.phones)
         if self.options.join_stops:
             return [Spoken(interval, phone) for interval, phone, _ in whole_stops(speech.phones, meanings)]
         return list(map(Spoken, speech.phones, meanings))

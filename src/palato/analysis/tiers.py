@@ -74,6 +74,10 @@ class Tiers(Talk):
     def meaning(self, label: str) -> Phone | None:
         return self.alphabet.phone(label) if self.alphabet else None
 
+    def meanings(self, phones: Sequence[Interval]) -> Sequence[Phone | None]:
+        """Of one speaker's phones in order, since a label's meaning may depend on the one before, as in pinyin."""
+        return self.alphabet.phones([phone.label for phone in phones]) if self.alphabet else [None] * len(phones)
+
     def place(self, analysis: "Analysis") -> "Tiers":
         """As a source of labels, tiers have their times already. Those that came from palato get their confidence."""
         if self.source == GIVEN or self.confidence or not analysis.features:
