@@ -134,6 +134,41 @@ def test_a_part_of_a_renamed_corpus_counts_once_and_the_rest_stays(cli, c):
     assert len(column("file")) == 4 and agree()
 
 
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [(["c/S1", "c/S2"], ["d"]), (["c/S1/a.wav", "c/S1/b.wav", "c/S2"], ["d/S1/b.wav", "d/S2"]), (["c"], ["d/S1"])],
+)
+def test_a_renamed_corpus_loses_a_deleted_recording_however_it_is_named(cli, c, earlier, later):
+    cli("analyze", *earlier, "-o", "o", *LIGHT)
+    Path("c").rename("d")
+    Path("d/S1/a.wav").unlink()
+    cli("analyze", *later, "-o", "o", *LIGHT)
+    assert len(column("file")) == 3 and agree()
+
+
+def test_a_renamed_input_whose_recordings_all_changed_counts_once(cli, c, speech):
+    cli("analyze", "c/S1", "-o", "o", *LIGHT)
+    Path("c/S1").rename("c/Anna")
+    record("c/Anna/a.wav", speech, 8)
+    record("c/Anna/b.wav", speech, 9)
+    cli("analyze", "c/Anna", "-o", "o", *LIGHT)
+    assert column("file") == ["a.wav", "b.wav"] and agree()
+
+
+def test_recordings_that_move_out_of_a_deleted_corpus_count_once(cli, c):
+    cli("analyze", "c", "-o", "o", *LIGHT)
+    shutil.copytree("c/S1", "anna")
+    shutil.copytree("c/S2", "ben")
+    shutil.rmtree("c")
+    cli("analyze", "anna", "ben", "-o", "o", *LIGHT)
+    assert column("speaker") == ["anna", "ben"] and agree()
+
+
+def test_labels_that_are_all_pauses_are_named(cli, c):
+    write_labels(Path("c/S1/a.tsv"), [(0, 0.4, "sil")])
+    assert "without rows in phones.csv (1): c/S1/a.wav" in cli("analyze", "c", "-o", "o", *LIGHT).err
+
+
 def test_one_label_file_counts_once(cli, speech):
     record("c/a.wav", speech, 0)
     record("c/a.flac", speech, 0)

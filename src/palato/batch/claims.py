@@ -32,68 +32,75 @@ class Matcher:
         self._drive_of = functools.cache(_drive_of)
         self._kept: dict[Path, Claim] = {}
         self._newcomers: dict[str, list[Source]] = defaultdict(list)  # By their content.
-        for source in self._sources:
-            claim = by_source.get(ledger.relative(source.entry.path))
+        self._found = {ledger.relative(source.entry.path): source for source in self._sources}
+        for key, source in self._found.items():
+            claim = by_source.get(key)
             if claim and claim.stem in stems_for(source.entry, self.kind, ledger):
                 self._kept[source.entry.path] = replace(claim, **self._whereabouts(source))
             else:
                 self._newcomers[self.contents[source.entry.path]].append(source)
         stems = {claim.stem for claim in self._kept.values()}
         self._unfound = [claim for claim in ledger.claims(self.kind) if claim.stem not in stems]
-        self.inputs, self._away = self._follow_renamed_inputs()
+        self._away = {ledger.relative(missing.place): missing for missing in self.survey.away}
+        self._renamed = _renamed_folders(self.survey.away, self._sources)
+        self.inputs = list(self.survey.inputs)
+        self._follow_renamed_inputs()
         self.held = [claim for claim in self._unfound if self._is_held(claim)]
 
-    def _follow_renamed_inputs(self) -> tuple[list[Input], set[str]]:
-        """The inputs, with a renamed one in its old place; and the paths of those that are truly away."""
-        inputs, away = list(self.survey.inputs), set()
-        for missing in self.survey.away:
-            successor = self._successor(missing) if missing.is_folder else None
-            if successor is None:
-                away.add(self.ledger.relative(missing.place))
+    def _follow_renamed_inputs(self) -> None:
+        """A renamed input takes its old place among the inputs, and is no longer away."""
+        for key, missing in list(self._away.items()):
+            if not (missing.is_folder and (successor := self._successor(key, missing))):
                 continue
-            if inputs.index(successor) > inputs.index(missing):
-                inputs.remove(successor)
-                inputs.insert(inputs.index(missing), successor)
-            inputs = [each for each in inputs if not each.place.is_relative_to(missing.place)]
-        return inputs, away
+            del self._away[key]
+            if missing in self.inputs and self.inputs.index(successor) > self.inputs.index(missing):
+                self.inputs.remove(successor)
+                self.inputs.insert(self.inputs.index(missing), successor)
+            self.inputs = [each for each in self.inputs if not each.place.is_relative_to(missing.place)]
 
-    def _successor(self, missing: Input) -> Input | None:
+    def _successor(self, key: str, missing: Input) -> Input | None:
         """The input that a missing folder has become: the same folder on disk, or one with half its recordings."""
-        key = self.ledger.relative(missing.place)
+        if same := [each for each in self.inputs if each.place == self._renamed.get(missing.folder)]:
+            return same[0]
         claims = [claim for claim in self._unfound if claim.input == key]
         votes: Counter[Input] = Counter()
         for claim in claims:
-            for source in self._newcomers.get(claim.content, ()):
-                if not source.home.is_folder:
-                    continue
-                if source.home.inode == missing.inode != 0:
-                    return source.home
-                if source.entry.relative.as_posix() == _below_input(claim):
-                    votes[source.home] += 1
-        return next((home for home, count in votes.most_common(1) if 2 * count >= len(claims)), None)
+            depth = len(Path(_below_input(claim)).parts)
+            votes.update({own.home for own in self._moved_to(claim) if len(own.entry.relative.parts) == depth})
+        return next((home for home, count in votes.most_common(1) if home.is_folder and 2 * count >= len(claims)), None)
 
     def _moved_to(self, claim: Claim) -> list[Source]:
-        """New recordings with a claim's content, whose path ends as its own did below its input."""
-        candidates, below = self._newcomers.get(claim.content, ()), _below_input(claim)
-        return [source for source in candidates if source.entry.path.absolute().as_posix().endswith("/" + below)]
+        """New recordings with a claim's content and file name."""
+        candidates = self._newcomers.get(claim.content, ())
+        return [source for source in candidates if source.entry.path.name == Path(claim.source).name]
 
     def _is_held(self, claim: Claim) -> bool:
         """Whether a recording is merely out of reach. Its results then stay, until the user deletes them."""
+        if self._moved_to(claim) or not has_frames(self.ledger, claim):
+            return False
+        if missing := self._away.get(claim.input):
+            if missing.folder not in self._renamed:
+                return True
+            # In its renamed folder it is deleted, found anew, or in a part that this run does not name.
+            path = self._renamed[missing.folder] / _below_input(claim)
+            return _may_exist(path) and self.ledger.relative(path) not in self._found
         source, home = Path(os.path.realpath(self.ledger.locate(claim.source))), self.ledger.locate(claim.input)
         is_behind_dead_link = not source.is_relative_to(home) and not _may_exist(source.parent)
         is_unplugged = bool(claim.drive) and not os.path.ismount(self.ledger.locate(claim.drive))
-        is_away = claim.input in self._away or is_behind_dead_link or is_unplugged
-        return is_away and has_frames(self.ledger, claim) and not self._moved_to(claim)
+        return is_behind_dead_link or is_unplugged
 
     def settle(self, report: Report) -> dict[Path, Claim]:
         """Give each recording a claim, by its path, and remove the results of those that have left."""
         ledger, held = self.ledger, {claim.stem for claim in self.held}
-        found = {ledger.relative(source.entry.path) for source in self._sources}
         left: dict[str, Claim] = {}
         for claim in self._unfound:
             if claim.stem in held:
                 continue
-            if claim.source not in found and _may_exist(ledger.locate(claim.source)) and not self._moved_to(claim):
+            if (
+                claim.source not in self._found
+                and _may_exist(ledger.locate(claim.source))
+                and not self._moved_to(claim)
+            ):
                 ledger.enter(replace(claim, is_current=False))
             else:
                 left[claim.stem] = claim
@@ -151,6 +158,23 @@ def cells_of(sources: Mapping[Path, Source], held: Sequence[Claim]) -> dict[Path
         taken.add(file)
         cells[path] = entry.cells | {"file": file}
     return cells
+
+
+def _renamed_folders(away: Sequence[Input], sources: Sequence[Source]) -> dict[Path, Path]:
+    """By its old path, each missing input's folder that is found above a recording, on the drive where it was."""
+    if not away:
+        return {}
+    parents = {source.entry.path.parent for source in sources}
+    above = {folder for parent in map(Path.resolve, parents) for folder in (parent, *parent.parents)}
+    # The top folders of different drives have the same inode.
+    folders = {(each.stat().st_dev, each.stat().st_ino): each for each in above if not os.path.ismount(each)}
+    renamed = {}
+    for missing in away:
+        remains = next(filter(os.path.exists, (missing.folder, *missing.folder.parents)), None)
+        found = folders.get((remains.stat().st_dev, missing.inode)) if remains and missing.inode else None
+        if found and found != missing.folder:
+            renamed[missing.folder] = found
+    return renamed
 
 
 def _below_input(claim: Claim) -> str:

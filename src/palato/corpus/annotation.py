@@ -209,14 +209,14 @@ def label_notes(
 ) -> list[str]:
     """Lines for the user, which count and name what the recordings' labels lack, and what of them is not used."""
     lists: dict[str, list[object]] = defaultdict(list)
-    has_phones = [any(one.phones for one in annotation.speech) for _, annotation in annotated]
+    has_phones = [not all(is_pause(phone.label) for phone in annotation.phones) for _, annotation in annotated]
     is_labelled_corpus = others_have_phones or any(has_phones)
     for (entry, annotation), has in zip(annotated, has_phones, strict=True):
-        if annotation.file and not has:
+        if annotation.file and not annotation.phones:
             lists["Label files with no phones, only words or sentences; `palato align` places their phones"].append(
                 annotation.file
             )
-        elif is_labelled_corpus and not (has or entry.copy_of):
+        elif (is_labelled_corpus or annotation.phones) and not (has or entry.copy_of):
             lists["Recordings without phone labels, and so without rows in phones.csv"].append(entry.path)
         title = "as another file has the phones" if has else "as palato finds no phones in them"
         lists[f"Files that look like labels and are not used, {title}"] += annotation.unused
