@@ -46,6 +46,9 @@ def write_textgrid(path, tiers, start=0):
         ("a.txt", "1 2 buckle my shoe", "1 2 buckle my shoe"),
         ("a.txt", "1 2 3 go\n4 5 6 stop", "1 2 3 go\n4 5 6 stop"),
         ("a.txt", "cat\ndog\n", "cat\ndog"),
+        ("metadata.csv", "file_name,transcription\na.wav,She had.\n", "She had."),
+        ("metadata.csv", "name,text\na,She had.\n", "She had."),
+        ("metadata.csv", "Name,Pilot study\nfile,text\na.wav,She had.\n", "She had."),
         ("metadata.csv", 'file,Text\na.wav,"Yes, she had."\n', "Yes, she had."),
     ],
 )
@@ -80,6 +83,11 @@ def test_a_tier_for_each_speaker(transcript, tmp_path, names):
     assert transcript(tier="translation").text == "Wie geht's?"
     with pytest.raises(PalatoError, match="no tier named 'x'"):
         transcript(tier="x")
+
+
+def test_noises_and_morphology_are_no_speakers(transcript, tmp_path):
+    write_textgrid(tmp_path / "a.TextGrid", {"CHI": ["a cat"], "mor@CHI": ["det|a n|cat"], "Noise": ["", "door slams"]})
+    assert transcript().text == "a cat"
 
 
 def test_words_of_an_earlier_alignment_come_last(transcript, tmp_path):

@@ -22,8 +22,9 @@ _KNOWN = ("speaker", "language", "label", "text", "licence", "license")
 _FILE_COLUMNS = (
     "file", "filename", "filepath", "path", "audiofile", "audiofilename", "audiofilepath", "audiopath", "wavfile",
     "wavfilename", "wavpath", "soundfile", "audio", "wav", "recording", "files", "filenames", "fileid", "recordingid",
-    "utteranceid", "uttid", "stem", "id",
+    "utteranceid", "uttid", "stem", "basename", "sound", "clip", "id", "name",
 )  # fmt: skip
+_ALSO_IN_TITLES = ("id", "name")  # As in a row "Name,Pilot study" above the header.
 _ENDINGS = {*audio.SUFFIXES, ".epg", ".ssff", ".csv"}
 
 Row = dict[str, str]
@@ -124,9 +125,9 @@ class Tables:
                 yield counted(f"{table.path}: rows that match no recording", names)
 
 
-def _file_column(names: list[str]) -> int | None:
+def _file_column(names: list[str], but: tuple[str, ...] = ()) -> int | None:
     plain = [re.sub(r"[ _.-]", "", heading(name)) for name in names]
-    return next((plain.index(name) for name in _FILE_COLUMNS if name in plain), None)
+    return next((plain.index(name) for name in _FILE_COLUMNS if name in plain and name not in but), None)
 
 
 @functools.lru_cache(maxsize=8)
@@ -138,7 +139,8 @@ def _read(path: Path, _version: tuple[int, int]) -> Metadata:
             text = read_text(path)
             if rows := _ljspeech_rows(text):
                 return Metadata(path, rows)
-            table = find_header(text, lambda names: _file_column(names) is not None)
+            table = find_header(text, lambda names: _file_column(names, but=_ALSO_IN_TITLES) is not None)
+            table = table or find_header(text, lambda names: _file_column(names) is not None)
             has_files = table is not None and table.column("file") is not None
             if path.name.lower() == "tokens.csv" and not has_files:
                 return Metadata(path)  # Tables of that name also serve other ends.

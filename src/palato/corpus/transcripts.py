@@ -11,6 +11,7 @@ from palato.corpus.discovery import Entry, Reading
 from palato.errors import PalatoError, naming
 from palato.formats.audio import open_audio
 from palato.formats.labels import WORD_SUFFIXES, Clock, Interval, Tier, read_labels, speaker_of
+from palato.formats.labels.choosing import tiers_named
 from palato.formats.labels.times import samples_per_second
 from palato.formats.text import read_text
 from palato.phones.alphabets import is_pause
@@ -18,7 +19,7 @@ from palato.phones.ipa import from_trigraphs
 
 # About 100 hours of talk.
 MOST_CHARACTERS = 5_000_000
-_TEXT_COLUMNS = ("text", "transcript", "sentence")
+_TEXT_COLUMNS = ("text", "transcript", "transcription", "sentence")
 _TEXT_SUFFIXES = (".txt", ".lab")
 _TIER_SUFFIXES = (".textgrid", ".eaf")
 _SAMPLE_NUMBERS = re.compile(r"\s*(\d{1,12})[ \t]+(\d{4,12})[ \t]+(?=\D)")
@@ -33,9 +34,12 @@ _SENTENCES = _name_with("sentences?|utterances?|utt|phrases?|transcripts?|transc
 _TALK = _name_with("speech|spch|talk|ortho?")
 _WORDS = _name_with("words?|wrd")
 _PHONES = _name_with("phones?|phonetic|phonemes?|phonemic|segments?|phn|(?<!ort-)mau|kan|syllables?")
-_REMARKS = _name_with("translations?|gloss(?:es)?|gls|notes?|comments?|remarks?|morph(?:emes?)?|tones?|segnum|palato")
-# Toolbox's markers, which ELAN files inherit. In capitals they are a speaker's initials.
-_MARKERS = re.compile(r"^(ft|ge|mb|ps|pos|ref|nt)(@|$)")
+_REMARKS = _name_with(
+    "translations?|gloss(?:es)?|gls|notes?|comments?|remarks?|morph(?:emes?)?|tones?|segnum|palato"
+    "|noises?|events?|gestures?|gaze"
+)
+# Toolbox's and CHAT's markers, which ELAN files inherit. In capitals they are a speaker's initials.
+_MARKERS = re.compile(r"^(ft|ge|mb|ps|pos|ref|nt|mor|gra|com|act)(@|$)")
 # Words closer than this are aligned together, so that a roughly placed edge between them can move.
 _PAUSE_SECONDS = 0.3
 _LONGEST_USUAL_PHONE = 0.25  # Seconds.
@@ -154,12 +158,8 @@ def _speakers_tiers(tiers: Sequence[Tier], wanted: str | None) -> dict[str, Tier
     """Each speaker's sentences, or else words. Where no tier has a usual name, each is named after its speaker."""
     chosen: dict[str, Tier] = {}
     if wanted and any(tier.name for tier in tiers):
-        for number, tier in enumerate(tiers, 1):
-            if wanted.casefold() in (tier.name.strip().casefold(), str(number)):
-                chosen.setdefault(speaker_of(tier), tier)
-        if not chosen:
-            listing = ", ".join(f"{number} {tier.name!r}" for number, tier in enumerate(tiers, 1))
-            raise PalatoError(f"has no tier named {wanted!r}; give a name or number from: {listing}")
+        for tier in tiers_named(tiers, wanted):
+            chosen.setdefault(speaker_of(tier), tier)
         return chosen
     usable = [tier for tier in tiers if _is_speech(tier)]
     for pattern in (_SENTENCES, _TALK, _WORDS):

@@ -110,10 +110,18 @@ def _listing(tiers: Sequence[Tier]) -> str:
     return ", ".join(f"{number} {tier.name!r}" for number, tier in enumerate(tiers, 1))
 
 
+def tiers_named(tiers: Sequence[Tier], wanted: str) -> list[Tier]:
+    """The tiers of this name, or the one of this number from 1."""
+    found = [t for number, t in enumerate(tiers, 1) if wanted.casefold() in (t.name.strip().casefold(), str(number))]
+    if not found:
+        raise PalatoError(f"has no tier named {wanted!r}; give a name or number from: {_listing(tiers)}")
+    return found
+
+
 def _asked_for(tiers: Sequence[Tier], wanted: str) -> list[_Candidate]:
     """The tier of this name or number; or each speaker's, where a table has a column of speakers."""
-    chosen = [t for number, t in enumerate(tiers, 1) if wanted.casefold() in (t.name.strip().casefold(), str(number))]
-    if not chosen or len({tier.speaker for tier in chosen}) < len(chosen):
+    chosen = tiers_named(tiers, wanted)
+    if len({tier.speaker for tier in chosen}) < len(chosen):
         raise PalatoError(f"has {len(chosen)} tiers named {wanted!r}; give a name or number from: {_listing(tiers)}")
     if any(tier.is_points or tier.holds_sentences() for tier in chosen):
         raise PalatoError(
