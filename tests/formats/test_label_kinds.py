@@ -53,6 +53,7 @@ def lines(style, intervals=PHONES):
         ("tmin\ttier\ttext\ttmax", "{a}\tphones\t{label}\t{b}"),
         ("start,end,label", "00:00:0{a},00:00:0{b},{label}"),
         ("file,start,end,label\nb.wav,0,1,x", "a.wav,{a},{b},{label}"),
+        ("Anfangszeit - ss.msec\tEndzeit - ss.msec\tDauer - ss.msec\tphones", "{a}\t{b}\t{d}\t{label}"),
         ("start,end,label,type", "{a},{b},{label},class {token}"),
         ("", "phones\t\t{a}\t{d}\t{label}"),
         ("", "{a} {d} {label}"),

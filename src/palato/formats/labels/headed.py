@@ -45,6 +45,7 @@ _UNITS = {
 _UNIT_OF = {name: unit for unit, names in _UNITS.items() for name in names.split()}
 _FILLERS = ("time", "times", "t", "in", "name", "id")
 _ELAN_TIME = re.compile(r"(begin time|end time|duration) - (.+)", re.IGNORECASE)
+_ELAN_TIME_IN_ANY_LANGUAGE = re.compile(r"(.+) - (hh:mm:ss\.ms|ss\.msec|msec|PAL|NTSC)")
 _ELAN_UNITS = {"hh:mm:ss.ms": "seconds", "ss.msec": "seconds", "msec": "milliseconds"}
 
 
@@ -82,8 +83,21 @@ def _columns(names: Sequence[str]) -> dict[str, int]:
     return columns
 
 
+def _in_english(names: Sequence[str]) -> Sequence[str]:
+    """ELAN names its times in the user's language, but always in one order."""
+    if "start" in _columns(names):
+        return names
+    times = [_ELAN_TIME_IN_ANY_LANGUAGE.fullmatch(name) for name in names]
+    own_names = dict.fromkeys(time[1] for time in times if time)
+    english = dict(zip(own_names, ("Begin Time", "End Time", "Duration"), strict=False))
+    return [
+        f"{english.get(time[1], time[1])} - {time[2]}" if time else name
+        for name, time in zip(names, times, strict=True)
+    ]
+
+
 def _is_header(names: Sequence[str]) -> bool:
-    columns = _columns(names)
+    columns = _columns(_in_english(names))
     return "start" in columns and ("end" in columns or "duration" in columns)
 
 
@@ -121,7 +135,7 @@ class Headed:
 def read_headed(text: str) -> Headed | None:
     """None unless a header names a start, and an end or a duration."""
     table = find_header(text, _is_header)
-    return Headed(table.names, list(table.rows)) if table else None
+    return Headed(_in_english(table.names), list(table.rows)) if table else None
 
 
 def headed_tiers(table: Headed, suffix: str, clock: Clock, recording: str) -> list[Tier]:
