@@ -19,7 +19,7 @@ ALPHABETS = ("ipa", "x-sampa", "bas-german", *sorted(path.stem for path in (DATA
 _PARTS = ("", "closure", "release", "aspiration")
 _VALUES = {"+": 1.0, "1": 1.0, "+1": 1.0, "-": 0.0, "−": 0.0, "–": 0.0, "-1": 0.0, "na": math.nan, "n/a": math.nan}
 _REMARKS = ("note", "comment", "remark", "example")
-_SAMPAS = ("x-sampa", "bas-german")
+SAMPAS = ("x-sampa", "bas-german")
 _BRACKETS = ("<>", "[]", "()", "{}")
 _TIMED_PAUSE = re.compile(r"\(\d*\.\d+\)")  # As conversation analysts write it.
 _PLACE_IN_WORD = re.compile(r"(?<=.)_[BEIS]$")  # Kaldi's.
@@ -28,7 +28,7 @@ _SAMPA_TONE = re.compile(r"_([1-6][0-6]*)")
 _RAISED_DIGITS = str.maketrans("0123456", "⁰¹²³⁴⁵⁶")
 _STRESS = re.compile(r"(?<=^[aeiou][a-z])[012]$|\+\d$")  # With Buckeye's "+1".
 
-_GENERAL = ("ipa", *_SAMPAS, "arpabet")
+_GENERAL = ("ipa", *SAMPAS, "arpabet")
 # A corpus's own alphabet is mostly plain letters, as many sets are, so it needs one of these labels. TIMIT's "t" is a
 # release and ARPAbet's the whole stop: only closures tell the two apart.
 _SHOWN_BY = {
@@ -107,7 +107,7 @@ def _in_brackets(label: str) -> str:
 
 
 @functools.lru_cache(maxsize=65536)
-def _pause_or_noise(label: str) -> Phone | None:
+def pause_or_noise(label: str) -> Phone | None:
     """What a label means in every alphabet, with or without brackets."""
     label = _PLACE_IN_WORD.sub("", label.strip()).casefold()
     if not label or _TIMED_PAUSE.fullmatch(label):
@@ -118,14 +118,14 @@ def _pause_or_noise(label: str) -> Phone | None:
 
 def is_pause(label: str) -> bool:
     """Whether a label is silence in every alphabet."""
-    return _pause_or_noise(label) is SILENCE
+    return pause_or_noise(label) is SILENCE
 
 
 @functools.lru_cache(maxsize=65536)
 def _look_up(alphabet: str, label: str, after: str = "") -> Phone | None:
     if error := _ERROR_LABEL.fullmatch(label):
         label = error[1].strip().removesuffix("*")  # The star marks an accent.
-    if meaning := _pause_or_noise(label):
+    if meaning := pause_or_noise(label):
         return meaning
     if inner := _in_brackets(label):
         is_event = re.search("[A-Za-z]{3}", inner)  # Such as [laughs] or <EXCLUDE-name>.
@@ -134,7 +134,7 @@ def _look_up(alphabet: str, label: str, after: str = "") -> Phone | None:
 
 
 def _spelled(alphabet: str, label: str, after: str) -> Phone | None:
-    if alphabet in _SAMPAS:
+    if alphabet in SAMPAS:
         return _from_sampa(alphabet, label)
     label = _PLACE_IN_WORD.sub("", label)
     if alphabet == "ipa":
@@ -223,7 +223,7 @@ def recognise(
     Refuses if many labels contradict it, or if another knows as many and reads one differently. `successions` counts
     how often one label follows another.
     """
-    counts = {label: count for label, count in counts.items() if not _pause_or_noise(label)}
+    counts = {label: count for label, count in counts.items() if not pause_or_noise(label)}
     alphabets = [Alphabet(name, phone_map) for name in _contenders(counts, successions or {})]
     against = [_contradicting(alphabet, counts) for alphabet in alphabets]
     fewest = min(own.total() for own in against)
@@ -253,7 +253,7 @@ def _contenders(counts: Mapping[str, int], successions: Mapping[tuple[str, str],
         left_out.append("pinyin")
     vowels = [label for label in counts if re.match("[AEIOU][A-Z]", label) and _look_up("arpabet", label)]
     if any(map(_TELLING["arpabet"].match, vowels)) or (vowels and _are_capitals(counts)):
-        left_out += _SAMPAS
+        left_out += SAMPAS
     return [name for name in ALPHABETS if name not in left_out]
 
 
@@ -271,7 +271,7 @@ def _contradicting(alphabet: Alphabet, counts: Mapping[str, int]) -> Counter[str
     """The labels that an alphabet does not know or, in SAMPA, would read as unheard-of diphthongs, such as "i3"."""
     against: Counter[str] = Counter()
     for label, count in counts.items():
-        is_numbered = alphabet.name in _SAMPAS and _NUMBERED.fullmatch(label) and label not in alphabet.phone_map.rows
+        is_numbered = alphabet.name in SAMPAS and _NUMBERED.fullmatch(label) and label not in alphabet.phone_map.rows
         if is_numbered or not alphabet.phone(label):
             against[label] = count
     return against
@@ -284,7 +284,7 @@ def _check_fit(alphabet: Alphabet, counts: Mapping[str, int]) -> None:
         label: counts[label] for label in counts if label not in against and label not in alphabet.phone_map.rows
     }
     advice = "name the alphabet with --alphabet, or map the labels with --phone-map FILE"
-    if alphabet.name in _SAMPAS and _are_capitals(spelled):
+    if alphabet.name in SAMPAS and _are_capitals(spelled):
         listing = ", ".join(map(repr, list(counts)[:_LABELS_LISTED]))
         raise PalatoError(f"the labels are in capitals, unlike X-SAMPA's, and unknown to ARPAbet ({listing}); {advice}")
     telling = _TELLING.get(alphabet.name)

@@ -13,7 +13,8 @@ from palato.errors import PalatoError, naming
 from palato.formats.files import atomic
 from palato.formats.text import cells, find_table, is_number, read_text
 from palato.phones import ipa, pinyin
-from palato.phones.alphabets import Alphabet, PhoneMap, recognise
+from palato.phones.alphabets import Alphabet, PhoneMap
+from palato.phones.recognition import recognise
 from palato.pronunciation.english import DIPHTHONGS
 from palato.pronunciation.phonetic import split_phones, tidy
 from palato.pronunciation.spelling import key
