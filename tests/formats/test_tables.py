@@ -1,5 +1,6 @@
 import io
 import math
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -53,3 +54,9 @@ def test_a_spreadsheet_keeps_kinds_and_has_no_date(tmp_path):
         ("inf", "s"),
     ]
     assert book.properties.created.year == 2000
+
+
+def test_a_file_name_that_is_not_unicode_goes_into_a_spreadsheet(tmp_path):
+    write_xlsx(tmp_path / "a.xlsx", ["file"], [["\udce4.wav"]])
+    with zipfile.ZipFile(tmp_path / "a.xlsx") as book:
+        assert b">?.wav<" in book.read("xl/worksheets/sheet1.xml")

@@ -47,8 +47,10 @@ def test_a_label_is_read_among_its_neighbours(saved, line, phones):
 
 
 def test_entries_that_no_word_can_match_are_named(saved, caplog):
-    read_dictionary(saved("New York\tn u j ɔ k\n[door slams]\tspn\n10 000\tt ɛ n\n"))
-    assert "several words are not used (1), such as 'new york'" in caplog.text
+    path = saved("New York\tn u j ɔ k\n[door slams]\tspn\n10 000\tt ɛ n\n")
+    for language in ("en", "de"):
+        Lexicon(language, path)
+    assert caplog.text.count("several words are not used (1), such as 'new york'") == 1
 
 
 def test_mistakes_are_named(saved):

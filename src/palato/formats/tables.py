@@ -64,7 +64,7 @@ def write_xlsx(path: Path, names: Sequence[str], rows: Iterable[Iterable[Cell]],
                     raise PalatoError(f"a spreadsheet holds {XLSX_ROWS - 1} rows at most; use the CSV table")
                 for column, cell in enumerate(row):
                     if isinstance(cell, str) and cell:
-                        page.write_string(number, column, cell)
+                        page.write_string(number, column, cell.encode(errors="replace").decode())
                     elif isinstance(cell, bool):
                         page.write_boolean(number, column, cell)
                     elif isinstance(cell, int | float) and math.isfinite(cell):

@@ -23,6 +23,7 @@ from palato.pronunciation.word import Pronunciation, Word, distinct
 _COMMENT = re.compile(r'^\s*"?(;;;|#|```).*|\s#\s.*')
 _VARIANT_NUMBER = re.compile(r"(?<=.)\(\d+\)$")
 _BETWEEN_VARIANTS = re.compile(r"(?<=[/\]])[,;]? (?=[/\[])")  # As in "/a/, /b/".
+_SEVERAL_WORDS = re.compile(r"[^\[<{(].*(?<!\d) ")  # But no mark in brackets, and no number such as "10 000".
 _WORD_HEADINGS = ("word", "words", "spelling", "orthography")
 _PHONE_HEADINGS = ("phones", "phonemes", "pronunciation", "transcription", "ipa")
 _GUESSED_HEADING = """\
@@ -44,7 +45,14 @@ def read_dictionary(path: Path, alphabet: str | None = None) -> dict[str, tuple[
     A word that is listed as noise, such as `[laughter] spn`, has none. A line without phones is as good as absent.
     """
     with naming(path):
-        listed = list(_lines(read_text(path), path.suffix.lower()))
+        text = read_text(path)
+    return _entries(text, path, alphabet)
+
+
+@functools.lru_cache(maxsize=1)  # Each language of a corpus asks for the same dictionary.
+def _entries(text: str, path: Path, alphabet: str | None) -> dict[str, tuple[Pronunciation, ...]]:
+    with naming(path):
+        listed = list(_lines(text, path.suffix.lower()))
         lines = [line for line in listed if line.labels]
         if listed and not lines:
             raise PalatoError("no word has any phones; write a word, then its phones with spaces between")
@@ -52,7 +60,7 @@ def read_dictionary(path: Path, alphabet: str | None = None) -> dict[str, tuple[
         variants: dict[str, list[Pronunciation]] = defaultdict(list)
         for line in sorted(lines, key=lambda line: -line.probability):
             variants[key(line.word)].append(_pronunciation(line, known))
-    if phrases := [word for word in variants if re.search(r"^[^\[<{(].*\D ", word)]:
+    if phrases := list(filter(_SEVERAL_WORDS.match, variants)):
         logging.getLogger("palato").warning(
             "%s: entries of several words are not used (%d), such as %r; list each word", path, len(phrases), phrases[0]
         )
