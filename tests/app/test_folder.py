@@ -96,6 +96,16 @@ def test_deleting_is_undone_to_the_byte(server, client, word):
         assert visible() == before
 
 
+def test_a_token_goes_back_to_its_own_client_though_others_have_the_same_file(server):
+    clients = ["Twin A", "Twin B", "Twin C"]
+    paths = [server.add_sound(client, "a.wav", wav(said("cold"))) for client in clients]
+    server.call("add_token", path=paths[1], start=0.2, end=0.3, name="k")
+    item = server.call("delete_token", path=paths[1], id=server.tokens("Twin B")[0]["id"])
+    server.call("edit_take", path=paths[1], name="renamed", date=DAY, client="Twin B", language="")
+    server.call("restore", id=item["id"])
+    assert [len(server.tokens(client)) for client in clients] == [0, 1, 0]
+
+
 def test_emptying_the_bin_leaves_no_trace(page, server):
     client = server.call("add_client", name="Xanthippe", language="en-us")
     server.correct(path := server.add_word(client, "quokka", said("cold")), "1", verdict="wrong")

@@ -61,8 +61,8 @@ class Bin:
 
     def add_token(self, take: Take, token: Token) -> Item:
         notes = take.notes()
-        notes.source = notes.source or uuid.uuid4().hex
-        item = self._new(f"the token {token.name} in {take.name}", kind="token", take=notes.source, token=asdict(token))
+        notes.id = notes.id or uuid.uuid4().hex
+        item = self._new(f"the token {token.name} in {take.name}", kind="token", take=notes.id, token=asdict(token))
         notes.tokens.remove(token)
         verdicts.save_notes(take, notes)
         return item
@@ -97,7 +97,8 @@ class Bin:
         moving.settle_client(Client(content.rename(self.folder.root / name)), record.get("rows", {}))
 
     def _restore_token(self, record: dict[str, Any]) -> None:
-        if not (take := self.folder.by_source().get(record["take"])):
+        take = next((each for each in self.folder.takes() if each.notes().id == record["take"]), None)
+        if not take:
             raise PalatoError("Put this token's recording back first.")
         notes, token = take.notes(), Token(**record["token"])
         notes.tokens = [*(each for each in notes.tokens if each.id != token.id), token]

@@ -66,10 +66,12 @@ class Notes:
     """What the page knows of a take besides its files.
 
     `source` tells where it came from: a recording's key, or the digest of what was opened. `language` is empty where
-    it is the client's, and `is_assessed` says that the transcript is a list of words that were asked for.
+    it is the client's, and `is_assessed` says that the transcript is a list of words that were asked for. By its `id`,
+    a token in the bin finds the take again, wherever that has moved; two clients may have takes of one `source`.
     """
 
     source: str = ""
+    id: str = ""
     language: str = ""
     channel: int | None = None
     is_assessed: bool = False
