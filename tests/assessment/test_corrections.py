@@ -84,7 +84,13 @@ def test_a_correction_without_a_place_is_named_and_changes_nothing(saying, corre
 
 
 @pytest.mark.parametrize(
-    ("cells", "cause"), [("1,1,good,", "verdict 'good'"), ("1,1,,sh", "not one sound in IPA"), ("0,1,right,", "from 1")]
+    ("cells", "cause"),
+    [
+        ("1,1,good,", "verdict 'good'"),
+        ("1,1,,sh", "not one sound in IPA"),
+        ("0,1,right,", "from 1"),
+        ("1,1,,?", "CSV UTF-8"),  # As Excel's plain CSV leaves a ʃ, which may have been the right sound.
+    ],
 )
 def test_a_bad_row_is_refused_by_its_line(tmp_path, cells, cause):
     with pytest.raises(PalatoError, match=rf"corrections.csv: line 2: .*{cause}"):

@@ -59,12 +59,18 @@ def sounds_of(takes: Iterable[Take]) -> list[Sound]:
 
 
 def correct(take: Take, correction: Correction) -> None:
-    """Add a verdict. Of two on one sound the later counts, so the earlier is dropped."""
+    """Add a verdict. Of two on one sound the later counts, so it takes the earlier's row."""
 
     def place(each: Correction) -> tuple[object, ...]:
         return word_key(each.word), each.attempt, each.sound, each.start, each.pick
 
-    set_corrections(take, [*(each for each in corrections_of(take) if place(each) != place(correction)), correction])
+    others = []
+    for each in corrections_of(take):
+        if place(each) == place(correction):
+            correction = replace(correction, own_cells=each.own_cells)
+        else:
+            others.append(each)
+    set_corrections(take, [*others, correction])
     publish(take)
 
 

@@ -7,7 +7,7 @@ place again when another model counts the attempts or the sounds differently.
 import math
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple, dataclass, fields, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 from palato.assessment.context import is_consonant, is_same, traits_of
@@ -27,7 +27,7 @@ from palato.assessment.records import (
 )  # fmt: skip
 from palato.errors import PalatoError, naming
 from palato.formats.files import atomic
-from palato.formats.tables import write_csv
+from palato.formats.tables import csv_line, header_line
 from palato.formats.text import number, read_table
 
 FILE_NAME = "corrections.csv"
@@ -50,6 +50,7 @@ class Correction:
         heard: IPA, "-" for a sound that was left out, or empty to keep the model's.
         pick: "yes" if this attempt is the child's, "no" if it is not.
         target, start: The sound's IPA and time in seconds when it was corrected, if known.
+        own_cells: (column, text) for the columns that a person added, such as one for her remarks.
     """
 
     file: str
@@ -61,23 +62,17 @@ class Correction:
     pick: str = ""
     target: str = ""
     start: float | None = None
+    own_cells: tuple[tuple[str, str], ...] = ()
 
     @staticmethod
     def of(sound: Sound, verdict: str, heard: str | None = None) -> "Correction":
         """A verdict on a row. `heard` is "" for a deletion; None keeps what was heard, if that fits the verdict."""
         if heard is None:
             heard = _kept_heard(sound, verdict)
-        start = sound.start if sound.is_found else None
-        return Correction(
-            sound.file,
-            sound.word,
-            sound.attempt,
-            sound.sound,
-            verdict,
-            _heard(heard or NOTHING),
-            "",
-            sound.target,
-            start,
+        heard = _heard(heard or NOTHING)
+        verdict = verdict or _verdict_for(heard, sound.target)
+        return replace(
+            Correction.picking(sound, ""), sound=sound.sound, verdict=verdict, heard=heard, target=sound.target
         )
 
     @staticmethod
@@ -92,7 +87,7 @@ class Correction:
         return ", ".join([self.file, repr(self.word), *(f"{name} {value}" for name, value in parts.items() if value)])
 
 
-COLUMNS = tuple(field.name for field in fields(Correction))
+COLUMNS = tuple(field.name for field in fields(Correction) if field.name != "own_cells")
 
 
 def read_corrections(path: Path) -> list[Correction]:
@@ -103,10 +98,14 @@ def read_corrections(path: Path) -> list[Correction]:
         return [_parsed(row, line) for line, row in read_table(path, "file", "word").records()]
 
 
-def write_corrections(path: Path, corrections: Iterable[Correction]) -> None:
+def write_corrections(path: Path, corrections: Sequence[Correction]) -> None:
     """Write the whole file. Of two rows on one sound, the later counts."""
-    with atomic(path) as draft:
-        write_csv(draft, COLUMNS, map(astuple, corrections))
+    added = list(dict.fromkeys(name for each in corrections for name, _ in each.own_cells))
+    # Without the byte-order mark, Excel would show the file in an older encoding, and save it without its IPA.
+    with atomic(path) as draft, draft.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+        file.write(header_line([*COLUMNS, *added]))
+        for each in corrections:
+            file.write(csv_line([*(getattr(each, name) for name in COLUMNS), *map(dict(each.own_cells).get, added)]))
 
 
 def _parsed(row: dict[str, str], line: int) -> Correction:
@@ -128,13 +127,18 @@ def _parsed(row: dict[str, str], line: int) -> Correction:
         if cells["heard"] and not (cells["sound"] or cells["target"]):
             raise PalatoError("needs the sound, by its number in the word")
         heard = _heard(cells["heard"])
+        if heard == UNNAMED and not verdict:
+            raise PalatoError(
+                f'{UNNAMED} needs a verdict; if you typed IPA there, type it again and save as "CSV UTF-8"'
+            )
     except PalatoError as error:
         raise PalatoError(f"line {line}: {error}") from error
     sound = cells["sound"].removesuffix(".0")
     # A spreadsheet that saves in an older encoding turns IPA into question marks; the sound's number still holds.
     target = cells["target"] if traits_of(cells["target"]) else ""
     whole = None if attempt is None else int(attempt)
-    return Correction(cells["file"], cells["word"], whole, sound, verdict, heard, pick, target, start)
+    own_cells = tuple((name, cell) for name, cell in row.items() if name not in COLUMNS)
+    return Correction(cells["file"], cells["word"], whole, sound, verdict, heard, pick, target, start, own_cells)
 
 
 def _heard(cell: str) -> str:
@@ -142,8 +146,14 @@ def _heard(cell: str) -> str:
     if phone.casefold() in _NO_SOUND:
         return NOTHING
     if phone not in ("", UNNAMED) and not traits_of(phone):
-        raise PalatoError(f"{phone!r} is not one sound in IPA; write {NOTHING} for a sound that was left out")
+        raise PalatoError(
+            f"{phone!r} is not one sound in IPA, such as t, ʃ or θ; write {NOTHING} for one that was left out"
+        )
     return phone
+
+
+def _verdict_for(heard: str, target: str) -> str:
+    return RIGHT if is_same("" if heard == NOTHING else heard, target) else WRONG
 
 
 def apply_corrections(
@@ -276,7 +286,7 @@ def _corrected(sound: Sound, correction: Correction) -> Sound:
     verdict = correction.verdict
     if correction.heard:
         heard = "" if correction.heard == NOTHING else correction.heard
-        verdict = verdict or (RIGHT if is_same(heard, sound.target) else WRONG)
+        verdict = verdict or _verdict_for(correction.heard, sound.target)
     else:
         heard = _kept_heard(sound, verdict)
     return replace(sound, verdict=verdict, heard=heard, checked=True, note="")
