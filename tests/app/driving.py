@@ -6,6 +6,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import time
 import unicodedata
 import urllib.error
@@ -24,6 +25,7 @@ DAY = "2026-03-02"
 # Where the bundled sample says these words, and the first sound of "selfish".
 WORDS = {"selfish": (2.74, 3.66), "cold": (1.28, 1.76)}
 S = (2.8, 2.96)
+ENDLESS = [sys.executable, Path(__file__).with_name("endless.py")]
 PLAYER = "(await import('/assets/app/tracks.js')).player"
 
 
@@ -58,9 +60,9 @@ class Refusal(Exception):
 class Server:
     """The command in a process of its own. Without a folder, it uses its default one."""
 
-    def __init__(self, folder, *options, port=0, **environment):
+    def __init__(self, folder, *options, port=0, program=COMMAND, **environment):
         self.folder = folder
-        command = [*COMMAND, "serve", *filter(None, [folder]), "--port", str(port), "--no-browser"]
+        command = [*program, "serve", *filter(None, [folder]), "--port", str(port), "--no-browser"]
         self.process = subprocess.Popen(
             [*command, *(options or ("--model", "light"))],
             stdout=subprocess.PIPE,
@@ -154,6 +156,11 @@ def enter(page, server, client, view, **place):
     run(
         page, f"await (await import('/assets/app/state.js')).go({json.dumps({'client': client, 'view': view} | place)})"
     )
+
+
+def settle(page):
+    """Wait until the view shows the folder as it is."""
+    run(page, "await (await import('/assets/app/state.js')).refresh()")
 
 
 def enter_tracks(page, server, path):

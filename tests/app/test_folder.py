@@ -1,5 +1,7 @@
 """The page's folder as a corpus: what the commands and Praat read, the bin, and a change of model."""
 
+import codecs
+import functools
 import shutil
 
 import parselmouth
@@ -67,6 +69,19 @@ def test_praat_reads_the_take_and_its_edits_are_kept(server, client, word):
     assert "Corrected" in server.call("frames", path=word)["key"]
 
 
+def test_remarks_typed_beside_corrections_stay_when_the_page_adds_more(server, client, word):
+    path = server.folder / client / DAY / "corrections.csv"
+    assert path.read_bytes().startswith(codecs.BOM_UTF8)
+    header, row = path.read_text(encoding="utf-8-sig").splitlines()
+    path.write_text(f"{header},remark\n{row},tongue showed\n", encoding="utf-8")
+    server.correct(word, "4", verdict="right")
+    server.correct(word, "1", heard="f")
+    assert [(row["sound"], row["verdict"], row["remark"]) for row in rows_of(path)] == [
+        ("4", "right", ""),
+        ("1", "wrong", "tongue showed"),
+    ]
+
+
 def test_a_take_moves_with_its_corrections_and_the_users_columns(server, client, word):
     table = server.folder / client / "metadata.csv"
     header, row = table.read_text(encoding="utf-8-sig").splitlines()
@@ -106,7 +121,15 @@ def test_a_token_goes_back_to_its_own_client_though_others_have_the_same_file(se
     assert [len(server.tokens(client)) for client in clients] == [0, 1, 0]
 
 
-def test_emptying_the_bin_leaves_no_trace(page, server):
+@pytest.fixture
+def idle_server(tmp_path):
+    """One that has no other test's analyses still to write."""
+    with Server(tmp_path) as running:
+        yield running
+
+
+def test_emptying_the_bin_leaves_no_trace(page, idle_server):
+    server = idle_server
     client = server.call("add_client", name="Xanthippe", language="en-us")
     server.correct(path := server.add_word(client, "quokka", said("cold")), "1", verdict="wrong")
 
@@ -121,7 +144,7 @@ def test_emptying_the_bin_leaves_no_trace(page, server):
     page.get_by_role("button", name="Edit Xanthippe").click()
     page.get_by_role("button", name="Delete client").click()
     expect(page.locator("#message")).to_contain_text("the client Xanthippe")
-    page.click("#bin")
+    page.get_by_role("button", name="Bin (2)").click()
     expect(page.locator("#ask")).to_contain_text("the recording quokka")
     assert traces("quokka") and traces("Xanthippe")
     page.get_by_role("button", name="Empty the bin").click()
@@ -160,11 +183,12 @@ def test_a_corpus_of_the_users_own_is_shown_and_left_as_it_is(server, client):
     assert not (folder / "a.TextGrid").exists()
 
 
-def test_a_list_that_another_tab_changed_is_not_replaced(server):
-    server.call("save_list", name="Velars", text="key; car\nKey", old_name="", old_words=[])
-    server.call("save_list", name="Velars", text="go", old_name="Velars", old_words=["Key", "car"])
+def test_a_list_that_another_tab_changed_is_not_replaced(server, client):
+    save = functools.partial(server.call, "save_list", client=client, name="Velars")
+    save(text="key; car\nKey", old_name="", old_words=[])
+    save(text="go", old_name="Velars", old_words=["Key", "car"])
     with pytest.raises(Refusal, match="Another tab"):
-        server.call("save_list", name="Velars", text="cup", old_name="Velars", old_words=["Key", "car"])
+        save(text="cup", old_name="Velars", old_words=["Key", "car"])
     server.call("restore", id=server.call("delete_list", name="Velars")["id"])
     assert {"name": "Velars", "words": ["go"], "isBundled": False} in server.call("clinic")["lists"]
 

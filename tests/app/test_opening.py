@@ -4,10 +4,11 @@ import base64
 import datetime
 import json
 import os
+import re
 
 import numpy as np
 import pytest
-from app.driving import DAY, Refusal, enter, player, run, said, text_of, wav
+from app.driving import DAY, ENDLESS, Refusal, Server, enter, player, run, said, text_of, until, wav
 from conftest import FIXTURES
 from playwright.sync_api import expect
 
@@ -39,8 +40,13 @@ def test_a_dropped_folder_opens_its_files_with_their_dates(page, server, client,
     expect(page.locator("#takes option")).to_have_text(["selfish · Jun 7, 2025", "cold · Nov 3, 2025"])
     assert (server.folder / client / "2025-06-07/selfish.wav").read_bytes() == content
     assert server.call("take", path=f"{client}/2025-11-03/cold.wav")["text"] == "cold"
-    drop(page, tmp_path / "selfish.wav")
-    expect(page.locator("#message")).to_contain_text("Already here")
+    (tmp_path / "selfish.txt").write_text("selfish", encoding="utf-8")
+    drop(page, tmp_path)
+    expect(page.locator("#message")).to_have_text(re.compile("^Already here"))
+    assert server.call("take", path=f"{client}/2025-06-07/selfish.wav")["text"] == "selfish"
+    (tmp_path / "selfish.txt").write_text("shellfish", encoding="utf-8")
+    drop(page, tmp_path)
+    expect(page.locator("#message")).to_contain_text("selfish.txt: not opened")
 
 
 def test_a_file_that_is_dropped_on_the_list_of_clients_is_unfiled(page, server, client):
@@ -68,18 +74,20 @@ def test_a_channel_that_palato_chose_is_shown_too(page, server, client):
     expect(page.locator("#channel")).to_have_value("2")
 
 
-def test_an_analysis_shows_its_progress_and_can_be_cancelled(page, server, client, speech):
-    path = server.add_sound(client, "long.wav", wav(np.tile(speech, 330)))
-    enter(page, server, client, "tracks", path=path)
-    expect(page.locator("#take-notes progress")).to_be_visible()
-    page.locator("#take-notes button").hover()
-    page.mouse.down()
-    for _ in range(2):  # A press lasts through the bar's updates.
-        page.wait_for_event("response", lambda response: "/api/take" in response.url)
-    page.mouse.up()
-    expect(page.locator("#take-notes")).to_contain_text("long is saved, but not analysed: cancelled")
-    assert (server.folder / path).is_file()
-    assert server.analysed(server.add_word(client, "cold", said("cold")))["state"] == "ready"
+def test_an_analysis_shows_its_progress_and_can_be_cancelled(page, tmp_path, speech):
+    with Server(tmp_path, program=ENDLESS) as server:
+        server.call("add_client", name="Ana", language="en-us")
+        path = server.add_sound("Ana", "endless.wav", wav(np.tile(speech, 20)))
+        enter(page, server, "Ana", "tracks", path=path)
+        until(lambda: page.evaluate("document.querySelector('#take-notes progress').value"))
+        page.locator("#take-notes button").hover()
+        page.mouse.down()
+        for _ in range(2):  # A press lasts through the bar's updates.
+            page.wait_for_event("response", lambda response: "/api/take" in response.url)
+        page.mouse.up()
+        expect(page.locator("#take-notes")).to_contain_text("endless is saved, but not analysed: cancelled")
+        assert (server.folder / path).is_file()
+        assert server.analysed(server.add_word("Ana", "cold", said("cold")))["state"] == "ready"
 
 
 def test_a_failed_analysis_keeps_the_take(server, client):

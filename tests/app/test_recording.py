@@ -1,5 +1,6 @@
 """Recording and practice: a take is never lost, and the microphone is never left on."""
 
+import json
 import signal
 
 import numpy as np
@@ -8,7 +9,7 @@ import soundfile
 from app.driving import Server, enter, enter_tracks, photograph, player, run, shows, text_of, touched, until
 from playwright.sync_api import expect
 
-# Keeps each microphone that the page opens.
+# Keeps each microphone that the page opens, and the samples that they give it.
 WATCH = """
 const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
 window.microphones = [];
@@ -16,6 +17,13 @@ navigator.mediaDevices.getUserMedia = async (wishes) => {
   const stream = await open(wishes);
   microphones.push(stream.getAudioTracks()[0]);
   return stream;
+};
+window.captured = [];
+window.AudioWorkletNode = class extends AudioWorkletNode {
+  constructor(...values) {
+    super(...values);
+    this.port.addEventListener("message", ({ data }) => this.port.onmessage && captured.push(...data));
+  }
 };
 """
 
@@ -66,6 +74,7 @@ def test_a_take_outlives_a_killed_server_and_a_closed_tab(page, tmp_path):
         enter(page, first, "Ana", "tracks")
         run(page, WATCH)
         record_a_second(page)
+        until(lambda: sum(seconds_on_disk(first, "Ana")))
         first.stop(signal.SIGKILL)
     expect(page.locator("#message")).to_contain_text("safe in this browser")
     (before,) = seconds_on_disk(first, "Ana")
@@ -77,6 +86,7 @@ def test_a_take_outlives_a_killed_server_and_a_closed_tab(page, tmp_path):
     expect(page.locator("#record")).to_have_text("Record")
     assert microphones_on(page) == 0
 
+    captured = json.loads(page.evaluate("JSON.stringify(captured)"))
     later = page.context.new_page()
     page.close()
     with Server(tmp_path, port=first.port) as second:
@@ -86,8 +96,7 @@ def test_a_take_outlives_a_killed_server_and_a_closed_tab(page, tmp_path):
     (path,) = tmp_path.glob("Ana/*/*.wav")
     samples, rate = soundfile.read(path)
     assert len(samples) / rate > before + 1
-    # Digital silence would be a piece that never arrived.
-    assert all(part.any() for part in np.array_split(samples[rate // 2 :], round(5 * len(samples) / rate)))
+    np.testing.assert_allclose(samples, captured, atol=1e-6)
 
 
 def test_a_server_that_stops_as_the_microphone_opens_leaves_it_off(page, server, client):
@@ -104,6 +113,20 @@ def test_a_server_that_stops_as_the_microphone_opens_leaves_it_off(page, server,
     expect(page.locator("#message")).to_contain_text("palato is not running")
     assert page.evaluate("microphones.length") == 1
     assert microphones_on(page) == 0
+
+
+def test_the_button_says_to_wait_until_the_microphone_is_on(page, server, client):
+    enter(page, server, client, "visit")
+    run(
+        page,
+        """const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
+           const allowed = new Promise((resolve) => (window.allow = resolve));
+           navigator.mediaDevices.getUserMedia = (wishes) => allowed.then(() => open(wishes))""",
+    )
+    page.click("#record-word")
+    expect(page.locator("#record-word")).to_have_text("Wait…")
+    run(page, "allow()")
+    expect(page.locator("#record-word")).to_have_text("Stop")
 
 
 def test_a_missing_blocked_or_busy_microphone_is_called_so(page, server, client):
@@ -156,7 +179,7 @@ def test_recording_and_practice_never_run_at_once(page, server, client):
     page.keyboard.press("Enter")
     run(page, "for (const id of ['live', 'record']) document.getElementById(id).click()")
     expect(page.locator("#message")).to_contain_text("in use")
-    assert len(seconds_on_disk(server, client)) == 1
+    assert len(until(lambda: seconds_on_disk(server, client))) == 1
 
 
 def test_practice_names_the_sound_beside_a_target_and_keeps_the_place(page, server, client, sample):

@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import psutil
 import pytest
-from app.driving import DAY, Refusal, Server, said, until, wav
+from app.driving import DAY, ENDLESS, Refusal, Server, said, until, wav
 from conftest import LIGHT
 from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
@@ -75,9 +75,9 @@ def test_a_folder_is_served_once(server, cli):
 def test_the_default_folder_is_private_and_stopping_leaves_nothing_behind(tmp_path, speech, ending):
     (scratch := tmp_path / "temp").mkdir()
     folder = tmp_path / "data/palato/clients"
-    with Server(None, XDG_DATA_HOME=str(tmp_path / "data"), TMPDIR=str(scratch)) as server:
+    with Server(None, program=ENDLESS, XDG_DATA_HOME=str(tmp_path / "data"), TMPDIR=str(scratch)) as server:
         assert server.call("clinic")["folder"] == str(folder)
-        path = server.add_sound("Ana", "long.wav", wav(np.tile(speech, 200)))
+        path = server.add_sound("Ana", "endless.wav", wav(np.tile(speech, 20)))
         until(lambda: server.call("take", path=path)["progress"] > 0)
         with socket.create_connection(("127.0.0.1", server.port)) as upload:
             line = f"POST /open/sound?token={server.secret}&name=a.wav&client=Ana&date={DAY} HTTP/1.1"

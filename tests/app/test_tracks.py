@@ -14,6 +14,7 @@ from app.driving import (
     printed,
     run,
     said,
+    settle,
     touched,
     until,
     wav,
@@ -165,6 +166,18 @@ def test_a_transcript_gives_words_that_can_be_found(tracks, server, sample):
     tracks.fill("#sought", "rather")
     tracks.keyboard.press("Enter")
     expect(tracks.locator("#found")).to_contain_text("Found 2 times")
+
+
+def test_typing_a_tokens_name_goes_on_while_the_take_is_analysed_again(tracks, server, client):
+    def still_working(route):
+        route.fulfill(json=route.fetch().json() | {"state": "working"})
+
+    drag(tracks, *S)
+    tracks.keyboard.type("s")
+    tracks.route("**/api/take?*", still_working, times=1)
+    settle(tracks)
+    tracks.keyboard.type("un\n")
+    expect(tracks.locator(".token b")).to_have_text("sun")
 
 
 def test_the_axis_the_palate_and_an_error_are_in_view_on_a_small_laptop(page, server, sample, client):

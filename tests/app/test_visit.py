@@ -15,6 +15,7 @@ from app.driving import (
     rows_of,
     run,
     said,
+    settle,
     shows,
     text_of,
     touched,
@@ -27,6 +28,7 @@ TABLET = {"viewport": {"width": 768, "height": 1024}, "has_touch": True, "is_mob
 
 
 def test_from_a_new_client_to_recorded_words_by_keyboard(page, server):
+    began = datetime.date.today()
     page.goto(server.link)
     expect(page.locator("#folder")).to_have_text(str(server.folder))
     expect(page.locator("#add-client")).to_be_visible()
@@ -51,15 +53,17 @@ def test_from_a_new_client_to_recorded_words_by_keyboard(page, server):
 
     page.keyboard.press("ArrowUp")
     page.keyboard.press("Enter")
-    expect(page.locator("#timer")).to_have_text(re.compile("0:0[2-9]"))
+    until(lambda: text_of(page, "#timer") >= "0:02")
     page.keyboard.press("ArrowDown")
     expect(page.locator("#word")).to_have_text("cold")
-    visit = server.folder / "Zoë & Co" / datetime.date.today().isoformat()
-    until((visit / "cold.wav").is_file)
+    (cold,) = until(lambda: list(server.folder.glob("Zoë & Co/*/cold.wav")))
+    visit = cold.parent
+    assert began <= datetime.date.fromisoformat(visit.name) <= datetime.date.today()
     page.keyboard.press("Enter")
     expect(page.locator("#record-word")).to_have_text("Record")
     page.keyboard.press("ArrowUp")
-    expect(page.locator(".chip").first).to_have_text(re.compile("s.*(✓ right|✗ wrong|\\? unsure)"))
+    # The take may begin anywhere in the microphone's loop, so an added sound may come before the word's first.
+    expect(page.locator(".chip[name$='|1']").first).to_have_text(re.compile("^s.*(✓ right|✗ wrong|\\? unsure)"))
     assert (visit / "selfish.txt").read_text(encoding="utf-8") == "selfish\n"
     page.click("#clients-tab")
     expect(page.locator("#clients")).to_contain_text("Zoë & Co1 visit")
@@ -109,6 +113,7 @@ def test_each_sound_is_marked_and_a_key_corrects_it(page, server, client):
         (verdict, "true") for verdict in ("wrong", "right", "unsure", "wrong")
     ]
 
+    expect(page.locator("#ask")).to_be_hidden()
     page.keyboard.press("t")
     expect(page.locator("#clock")).to_contain_text("selected")
     expect(page.locator("#transcript")).to_have_value("kelfish")
@@ -141,6 +146,19 @@ def test_one_recording_of_a_whole_list_counts_in_the_visit(page, server, client,
     expect(page.locator("#tally")).to_contain_text("2 words")
 
 
+def test_changes_are_made_in_their_order_though_the_first_is_slow(page, server, client, sample):
+    enter_tracks(page, server, sample)
+    held = []
+    page.route("**/api/set_transcript?*", lambda route: route.continue_() if held else held.append(route))
+    page.fill("#transcript", "cold selfish")
+    page.check("#is-assessed")
+    run(page, "await (await import('/assets/app/api.js')).call('ping')")  # Time for the second to overtake.
+    until(lambda: page.evaluate("true") and held)[0].continue_()
+    expect(page.locator("#key")).to_contain_text("Aligned")
+    assert server.call("take", path=sample)["isAssessed"]
+    expect(page.locator("#status")).to_be_hidden()
+
+
 def test_the_sheet_prints_with_its_client_and_date(either, server, client):
     server.analysed(server.add_word(client, "selfish", said("selfish")))
     enter(either, server, client, "visit", date=DAY)
@@ -150,7 +168,7 @@ def test_the_sheet_prints_with_its_client_and_date(either, server, client):
     photograph(either, f"sheet-{type(either).__name__}")
     run(either, f"{sheet}.print = () => (window.isPrinted = true)")
     either.click("#print")
-    assert either.evaluate("window.isPrinted")
+    until(lambda: either.evaluate("window.isPrinted"))
     (kept,) = (server.folder / client / DAY).glob("*.html")
     assert kept.read_text(encoding="utf-8") == either.evaluate("document.querySelector('#sheet-frame').srcdoc")
     either.goto(kept.as_uri())
@@ -201,6 +219,7 @@ def test_every_view_works_by_touch_on_a_tablet(new_page, server, client, speech)
     ]:
         page.tap(f"#{view}-tab")
         until(lambda content=content: shows(page, content))
+        settle(page)
         photograph(page, f"tablet-{view}")
         assert is_in_view(page, content)
         assert page.evaluate("[...document.querySelectorAll('html, main')].every((e) => e.scrollWidth <= 768)")

@@ -9,7 +9,7 @@ import uuid
 from dataclasses import replace
 
 from palato.app import metadata, moving, names, sheets, verdicts
-from palato.app.bin import Bin, Item
+from palato.app.bin import Bin
 from palato.app.clinic import Clinic
 from palato.app.folder import Client, Settings, Take, Token
 from palato.app.lists import WordLists
@@ -27,10 +27,6 @@ _QUOTED_LETTERS = 200
 
 def _language(tag: str) -> str:
     return find_language(tag).tag if tag else ""
-
-
-def _binned(item: Item) -> dict[str, str]:
-    return {"id": item.id, "label": item.label}
 
 
 def _free_client(clinic: Clinic, typed: str, renamed: Client | None = None) -> Client:
@@ -53,11 +49,14 @@ def edit_client(clinic: Clinic, client: str, name: str, language: str) -> None:
     if new.name == old.name:
         metadata.enter(old.takes())
     else:
+        clinic.forget(*old.takes())
         moving.settle_client(new, moving.move_client(old, new))
 
 
 def delete_client(clinic: Clinic, client: str) -> dict[str, str]:
-    return _binned(Bin(clinic.folder).add_client(clinic.folder.client(client)))
+    owner = clinic.folder.client(client)
+    clinic.forget(*owner.takes())
+    return Bin(clinic.folder).add_client(owner).described()
 
 
 def choose_list(clinic: Clinic, client: str, name: str) -> None:
@@ -65,21 +64,21 @@ def choose_list(clinic: Clinic, client: str, name: str) -> None:
     owner.save(replace(owner.settings(), word_list=name))
 
 
-def save_list(clinic: Clinic, name: str, text: str, old_name: str, old_words: list) -> str:
+def save_list(clinic: Clinic, client: str, name: str, text: str, old_name: str, old_words: list) -> None:
+    """The list is then this client's, and stays that of the others who had it."""
     saved = WordLists(clinic.folder).save(name, text, old_name, old_words)
-    for client in clinic.folder.clients():
-        if old_name and client.settings().word_list == old_name:
-            choose_list(clinic, client.name, saved)
-    return saved
+    for each in clinic.folder.clients():
+        if each.name == client or (old_name and each.settings().word_list == old_name):
+            choose_list(clinic, each.name, saved)
 
 
 def delete_list(clinic: Clinic, name: str) -> dict[str, str]:
-    return _binned(Bin(clinic.folder).add_file(WordLists(clinic.folder).file(name), f"the word list {name}"))
+    return Bin(clinic.folder).add_file(WordLists(clinic.folder).file(name), f"the word list {name}").described()
 
 
 def delete_sheet(clinic: Clinic, client: str, date: str, name: str) -> dict[str, str]:
     path = sheets.find_kept(clinic.folder.client(client), date, name)
-    return _binned(Bin(clinic.folder).add_file(path, f"the {name} ({client})"))
+    return Bin(clinic.folder).add_file(path, f"the {name} ({client})").described()
 
 
 def edit_take(clinic: Clinic, path: str, name: str, date: str, client: str, language: str) -> dict[str, str]:
@@ -106,7 +105,7 @@ def edit_take(clinic: Clinic, path: str, name: str, date: str, client: str, lang
 def delete_take(clinic: Clinic, path: str) -> dict[str, str]:
     take = clinic.folder.take(path)
     clinic.forget(take)
-    return _binned(Bin(clinic.folder).add_take(take))
+    return Bin(clinic.folder).add_take(take).described()
 
 
 def set_channel(clinic: Clinic, path: str, channel: int) -> None:
@@ -175,7 +174,7 @@ def rename_token(clinic: Clinic, path: str, id: str, name: str) -> None:
 
 def delete_token(clinic: Clinic, path: str, id: str) -> dict[str, str]:
     take = clinic.folder.take(path)
-    return _binned(Bin(clinic.folder).add_token(take, _token(take, id)))
+    return Bin(clinic.folder).add_token(take, _token(take, id)).described()
 
 
 def pin(clinic: Clinic, client: str, id: str) -> None:

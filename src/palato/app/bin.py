@@ -20,9 +20,9 @@ class Item:
     folder: Path
     label: str
 
-    @property
-    def id(self) -> str:
-        return self.folder.name
+    def described(self) -> dict[str, str]:
+        """For the page, which names an item by its folder."""
+        return {"id": self.folder.name, "label": self.label}
 
     @property
     def content(self) -> Path:
@@ -74,7 +74,7 @@ class Bin:
 
     def restore(self, item_id: str) -> str:
         """Put an item back, under another name if its own was taken meanwhile. Returns its label."""
-        item = next((each for each in self.items() if each.id == item_id), None)
+        item = next((each for each in self.items() if each.folder.name == item_id), None)
         if not item:
             raise PalatoError("That is no longer in the bin.")
         record = read_record(item.folder / _RECORD)
@@ -111,7 +111,7 @@ class Bin:
 
     def empty(self, ids: list[str]) -> None:
         for item in self.items():
-            if item.id in ids:
+            if item.folder.name in ids:
                 if item.content.is_dir():  # First, so that what cannot be deleted stays listed.
                     shutil.rmtree(item.content)
                 shutil.rmtree(item.folder)

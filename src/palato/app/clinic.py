@@ -78,10 +78,11 @@ class Clinic:
 
         return self.worker.job(take, analyse, is_urgent=is_urgent)
 
-    def forget(self, take: Take) -> None:
-        """End the take's analysis, or forget that it failed."""
-        self.worker.forget(take)
-        self._versions.pop(take, None)
+    def forget(self, *takes: Take) -> None:
+        """End each take's analysis, or forget that it failed."""
+        for take in takes:
+            self.worker.forget(take)
+            self._versions.pop(take, None)
 
     def renew(self) -> None:
         """In the background, get ready for the first word, then redo whatever another model or release analysed."""

@@ -50,7 +50,7 @@ def clinic(own: Clinic) -> Answer:
             for name, words in WordLists(folder).all().items()
         ],
         "languages": [("", "Not set"), *languages],
-        "bin": [{"id": item.id, "label": item.label} for item in Bin(folder).items()],
+        "bin": [item.described() for item in Bin(folder).items()],
         "notes": notes,
     }
 

@@ -61,12 +61,16 @@ def open_sound(upload: Path, name: str, client: Client, date: str) -> Opened:
 
 
 def open_labels(upload: Path, name: str, take: Take) -> None:
+    """Put a transcript or TextGrid beside its take, unless the user has one there."""
     suffix = next((each for each in _LABEL_SUFFIXES if name.lower().endswith(each.lower())), None)
     if not suffix:
         raise PalatoError(f"{name}: not a transcript or a TextGrid")
-    if take.beside(suffix).exists():
-        raise PalatoError(f"{name}: {take.name} has such a file already")
-    upload.rename(take.beside(suffix))
+    path = take.beside(suffix)
+    is_the_pages = suffix == ".TextGrid" and not verdicts.has_own_grid(take)
+    if is_the_pages or not path.exists():
+        upload.replace(path)
+    elif digest(path) != digest(upload):
+        raise PalatoError(f"{name}: not opened, since {take.name} has another such file already")
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,8 @@ class Job:
             self.report(0)
             self.result = self.work(self)
         except Exception as error:
-            if not isinstance(error, PalatoError | OSError | Cancelled | MemoryError):
+            # A cancelled job may fail in any way, since its files may have been moved from under it.
+            if not (self.is_cancelled or isinstance(error, PalatoError | OSError | MemoryError)):
                 logging.getLogger("palato").error("An analysis failed: %r", error)
             # Its traceback would keep the recording in memory.
             self.error = error.with_traceback(None)

@@ -1,7 +1,7 @@
 // Deleting, which can be undone until the bin is emptied.
 
 import { byId, element } from "../player/dom.js";
-import { changeAndShow, clinic, events } from "./state.js";
+import { change, clinic, events } from "./state.js";
 import { say } from "./status.js";
 import { ask, button, counted, onPress } from "./widgets.js";
 
@@ -10,15 +10,14 @@ import { ask, button, counted, onPress } from "./widgets.js";
  * @param {string} action
  * @param {object} values
  */
-export async function discard(action, values) {
-  const { id, label } = await changeAndShow(action, values);
-  say(`Moved to the bin: ${label}.`, { offer: { label: "Undo", run: () => restore(id) } });
+export function discard(action, values) {
+  return change(action, values, ({ id, label }) => {
+    say(`Moved to the bin: ${label}.`, { offer: { label: "Undo", run: () => restore(id) } });
+  });
 }
 
 /** @param {string} id */
-async function restore(id) {
-  say(`Put back: ${await changeAndShow("restore", { id })}.`);
-}
+const restore = (id) => change("restore", { id }, (label) => say(`Put back: ${label}.`));
 
 function openBin() {
   const rows = clinic.bin.map(({ id, label }) => {
@@ -41,7 +40,7 @@ function confirmEmptying(ids) {
     title: "Empty the bin?",
     content: [`This deletes ${counted(ids.length, "item")} from the disk, and cannot be undone.`],
     verb: "Delete for good",
-    submit: () => changeAndShow("empty_bin", { ids }).then(() => say("The bin was emptied.")),
+    submit: () => change("empty_bin", { ids }, () => say("The bin was emptied.")),
   });
 }
 

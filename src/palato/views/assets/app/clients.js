@@ -4,7 +4,7 @@ import { byId, element } from "../player/dom.js";
 import { discard } from "./bin.js";
 import { shown } from "./dates.js";
 import { toggleRecording } from "./recorder.js";
-import { change, changeAndShow, clinic, go, views } from "./state.js";
+import { change, clinic, go, move, views } from "./state.js";
 import { ask, button, counted, fill, onPress } from "./widgets.js";
 
 /** @typedef {import("./types.js").Clinic["clients"][number]} Client */
@@ -29,10 +29,9 @@ function addClient() {
     title: "New client",
     fields: fieldsFor({ name: "", language: likelyLanguage() }),
     verb: "Add",
-    submit: async (values) => {
-      const client = await change("add_client", values);
+    submit: (values) => {
       localStorage.setItem("language", values.language);
-      await go({ view: "visit", client });
+      return change("add_client", values, (client) => move({ view: "visit", client }));
     },
   });
 }
@@ -42,7 +41,7 @@ function editClient(client) {
   ask({
     title: client.name,
     fields: fieldsFor(client),
-    submit: (values) => changeAndShow("edit_client", { client: client.name, ...values }),
+    submit: (values) => change("edit_client", { client: client.name, ...values }),
     others: [{ label: "Delete client", run: () => discard("delete_client", { client: client.name }) }],
   });
 }

@@ -2,7 +2,7 @@
 
 import { byId, find } from "../player/dom.js";
 import { discard } from "./bin.js";
-import { change, changeAndShow, clinic, place } from "./state.js";
+import { change, clinic, place } from "./state.js";
 import { guarded } from "./status.js";
 import { ask, fillSelect, onPress } from "./widgets.js";
 
@@ -22,9 +22,6 @@ export function showList(name) {
   return list.words;
 }
 
-/** @param {string} name */
-const choose = (name) => changeAndShow("choose_list", { client: place.client, name });
-
 /** @param {import("./types.js").WordList} list One without a name is new. */
 function editList({ name, words }) {
   ask({
@@ -33,12 +30,12 @@ function editList({ name, words }) {
       { name: "name", label: "Name", value: name },
       { name: "text", label: "Words: one a line, or with commas between", value: words.join("\n"), type: "lines" },
     ],
-    submit: async (values) => choose(await change("save_list", { ...values, old_name: name, old_words: words })),
+    submit: (values) => change("save_list", { ...values, client: place.client, old_name: name, old_words: words }),
     others: name ? [{ label: "Delete list", run: () => discard("delete_list", { name }) }] : [],
   });
 }
 
-select.onchange = guarded(() => choose(select.value));
+select.onchange = guarded(() => change("choose_list", { client: place.client, name: select.value }));
 onPress(byId("new-list"), () => editList({ name: "", words: [], isBundled: false }));
 onPress(byId("edit-list"), () => {
   const list = clinic.lists[select.selectedIndex];

@@ -7,7 +7,7 @@ import "./clients.js";
 import "./opening.js";
 import { isPractising, stopPractising } from "./practice.js";
 import "./progress.js";
-import { isRecording, recoverTakes, stopRecording } from "./recorder.js";
+import { isRecording, isStarting, recoverTakes, stopRecording } from "./recorder.js";
 import { clinic, events, go, place, refresh } from "./state.js";
 import { guarded, report } from "./status.js";
 import "./visit.js";
@@ -35,9 +35,11 @@ function showPlace() {
 }
 
 function showRecording() {
+  let label = isRecording() ? "Stop" : "Record";
+  if (isStarting()) label = "Wait…";
   for (const record of document.querySelectorAll(".record")) {
-    record.textContent = isRecording() ? "Stop" : "Record";
-    record.ariaPressed = String(isRecording());
+    record.textContent = label;
+    record.ariaPressed = String(label === "Stop");
   }
 }
 

@@ -92,7 +92,7 @@ class Opening {
     /** @type {Opened} */
     const take = await this.#upload("/open/sound", { client: this.client, date: dateOf(sound) }, sound.file);
     this.opened.push(take);
-    for (const { file } of take.isNew ? companions : []) await this.#upload("/open/labels", { path: take.path }, file);
+    for (const { file } of companions) await this.#upload("/open/labels", { path: take.path }, file);
   }
 
   /** @param {Dropped} work */

@@ -33,6 +33,9 @@ let latest = {};
 
 export const isRecording = () => take !== null;
 
+/** A microphone can take a second to open, and what is said meanwhile is not recorded. */
+export const isStarting = () => take !== null && microphone === null;
+
 function announce() {
   events.dispatchEvent(new Event("recording"));
 }
@@ -42,7 +45,7 @@ function announce() {
  * @param {string} word What is asked for; empty for free speech.
  */
 export async function startRecording(word = "") {
-  const isOpening = take !== null && !microphone;
+  const isOpening = isStarting();
   const ended = putAway(true);
   const about = { key: crypto.randomUUID(), client: owner(), date: today(), word };
   take = { about, sent: 0, length: 0, held: [] };

@@ -4,7 +4,7 @@ import { byId, element, find } from "../player/dom.js";
 import { Palate } from "../player/palate.js";
 import { Playback, stopPlaying } from "../player/playback.js";
 import { call } from "./api.js";
-import { changeAndShow } from "./state.js";
+import { change } from "./state.js";
 import { guarded } from "./status.js";
 import { deleteTake, editTake, isUnderWay, load, noticeFor } from "./takes.js";
 import { showInTracks } from "./tracks.js";
@@ -25,8 +25,6 @@ let takes = [];
 /** @type {Record<string, boolean[]>} */
 let palates = {};
 let chosenKey = "";
-/** Corrections are sent in the order of the keys, however fast those come. */
-let corrections = Promise.resolve();
 
 /** @param {Choice} choice */
 const keyOf = ({ take, row }) => [take.path, row.word, row.attempt, row.sound].join("|");
@@ -85,7 +83,7 @@ function sayingRow(take, rows) {
   const about = element("div", { className: "bar about" }, element("small", { className: "grow" }, title));
   if (start === null) about.append(element("span", { className: "flags" }, "This word was not found."));
   if (pick || takes.flatMap((each) => each.sayings).filter(([row]) => row.word === word).length > 1) {
-    const choose = () => changeAndShow("pick", { path: take.path, word, attempt });
+    const choose = () => change("pick", { path: take.path, word, attempt });
     const properties = { name: `Pick ${name}`, className: "quiet", ariaPressed: String(pick === "yes") };
     about.append(button(pick === "yes" ? "✓ This one counts" : "Count this one", choose, properties));
   }
@@ -176,15 +174,15 @@ function step(count) {
  */
 function correct({ take, row }, judgement) {
   const { word, attempt, sound } = row;
-  return changeAndShow("correct", { path: take.path, version: take.version, word, attempt, sound, ...judgement });
+  return change("correct", { path: take.path, version: take.version, word, attempt, sound, ...judgement });
 }
 
 /** @param {Verdict} [verdict] Without one, she confirms what is shown. */
-function judge(verdict) {
+async function judge(verdict) {
   const choice = chosen();
   if (!choice) return;
-  corrections = corrections.then(guarded(() => correct(choice, { verdict: verdict ?? choice.row.verdict })));
   step(1);
+  await correct(choice, { verdict: verdict ?? choice.row.verdict });
 }
 
 async function askWhatWasHeard() {
@@ -233,7 +231,7 @@ export function soundKeys(event) {
 
 byId("play-sound").onclick = guarded(() => play(false));
 byId("play-word").onclick = guarded(() => play(true));
-byId("confirm").onclick = () => judge();
+byId("confirm").onclick = guarded(() => judge());
 for (const verdict of /** @type {Verdict[]} */ (Object.keys(MARKS))) onPress(byId(verdict), () => judge(verdict));
 onPress(byId("heard-as"), askWhatWasHeard);
 onPress(byId("to-tracks"), showTracks);

@@ -34,44 +34,73 @@ export const events = new EventTarget();
 export const views = {};
 
 const otherTabs = new BroadcastChannel("changes");
-let updates = 0;
+/** Ends when every change so far has had its answer. */
+let changes = Promise.resolve();
+/** The latest refresh, which alone may show what it fetches. */
+let newest = Promise.resolve();
 
 export const currentClient = () => clinic.clients.find(({ name }) => name === place.client);
 
 /** Who a new recording belongs to. In the list of clients, none is chosen. */
 export const owner = () => (place.view === "clients" ? UNFILED : place.client);
 
-/** @param {Partial<Place>} change */
-export function remember(change) {
-  sessionStorage.setItem("place", JSON.stringify(Object.assign(place, change)));
+/** @param {Partial<Place>} step */
+export function remember(step) {
+  sessionStorage.setItem("place", JSON.stringify(Object.assign(place, step)));
 }
 
-/** @param {Partial<Place>} change */
-export function go(change) {
-  const isOtherClient = change.client !== undefined && change.client !== place.client;
-  if (isOtherClient || (change.view ?? place.view) !== place.view) events.dispatchEvent(new Event("leave"));
-  remember(isOtherClient ? { date: today(), word: "", path: "", ...change } : change);
+/** @param {Partial<Place>} step */
+export function move(step) {
+  const isOtherClient = step.client !== undefined && step.client !== place.client;
+  if (isOtherClient || (step.view ?? place.view) !== place.view) events.dispatchEvent(new Event("leave"));
+  remember(isOtherClient ? { date: today(), word: "", path: "", ...step } : step);
   events.dispatchEvent(new Event("place"));
+}
+
+/** @param {Partial<Place>} step */
+export function go(step) {
+  move(step);
   return refresh();
 }
 
-/** Brings the page up to date with the folder. */
-export async function refresh() {
-  const update = ++updates;
-  const isCurrent = () => update === updates;
+/** Shows the folder as it is after the changes made so far. If a later refresh takes over, this ends with that one. */
+export function refresh() {
+  const isCurrent = () => newest === own;
+  /** @type {Promise<void>} */
+  const own = changes
+    .then(() => whileCurrent(isCurrent, updateClinic))
+    .then(() => whileCurrent(isCurrent, updateView))
+    .then(() => (isCurrent() ? undefined : newest));
+  newest = own;
+  return own;
+}
+
+/**
+ * An update that was overtaken is skipped, and its failure is no news: it may have asked for what has since gone.
+ * @param {() => boolean} isCurrent
+ * @param {(isCurrent: () => boolean) => Promise<void>} update
+ */
+async function whileCurrent(isCurrent, update) {
+  try {
+    if (isCurrent()) await update(isCurrent);
+  } catch (error) {
+    if (isCurrent()) throw error;
+  }
+}
+
+/** @param {() => boolean} isCurrent */
+async function updateClinic(isCurrent) {
   const answer = await call("clinic");
   if (!isCurrent()) return;
   Object.assign(clinic, answer);
-  if (!currentClient()) remember({ view: "clients", client: "" });
-  events.dispatchEvent(new Event("place"));
-  await updateView(isCurrent);
+  if (!currentClient()) move({ view: "clients", client: "" });
+  else events.dispatchEvent(new Event("place"));
 }
 
 /** @param {() => boolean} isCurrent */
 async function updateView(isCurrent) {
-  if (!isCurrent()) return;
   const isWorking = await views[place.view]?.update(isCurrent);
-  if (isWorking) setTimeout(() => updateView(isCurrent), POLL_MILLISECONDS);
+  if (isWorking) setTimeout(() => whileCurrent(isCurrent, updateView), POLL_MILLISECONDS);
 }
 
 export function tellOtherTabs() {
@@ -79,27 +108,16 @@ export function tellOtherTabs() {
 }
 
 /**
- * Makes one change in the folder. The caller then refreshes, or goes elsewhere.
+ * Makes one change in the folder, after those made before it. Then it shows the folder, even if the change was refused.
  * @param {string} action
  * @param {object} values
+ * @param {(answer: any) => void} [onDone] Gets the server's answer before the folder is shown.
  */
-export async function change(action, values) {
-  const answer = await call(action, values);
-  tellOtherTabs();
-  return answer;
-}
-
-/**
- * Makes one change, and shows the folder as it then is, even if the change was refused.
- * @param {string} action
- * @param {object} values
- */
-export async function changeAndShow(action, values) {
-  try {
-    return await change(action, values);
-  } finally {
-    await refresh();
-  }
+export async function change(action, values, onDone) {
+  const done = changes.then(() => call(action, values)).then(onDone);
+  changes = done.then(tellOtherTabs, () => {});
+  await refresh();
+  await done;
 }
 
 otherTabs.onmessage = refresh;

@@ -6,7 +6,7 @@ import { decode } from "../player/sound.js";
 import { spectrogramOf } from "../player/spectrogram.js";
 import { addressOf, call, send } from "./api.js";
 import { discard } from "./bin.js";
-import { change, changeAndShow, clinic, go, place } from "./state.js";
+import { change, clinic, move, place } from "./state.js";
 import { ask, button } from "./widgets.js";
 
 /** @typedef {import("./types.js").AnalysedTake} AnalysedTake */
@@ -50,17 +50,17 @@ export function noticeFor(take) {
   if (state === "recording") {
     notice.append(`${name} is being recorded.`);
   } else if (state === "working") {
-    const cancel = button("Cancel", () => changeAndShow("cancel", { path }));
+    const cancel = button("Cancel", () => change("cancel", { path }));
     notice.append(`Analysing ${name}…`, element("progress", { value: take.progress }), cancel);
   } else if (state === "ready") {
     notice.append(`${name} is saved, but has no verdicts.`);
   } else if (state === "needs channel") {
     notice.append(`${name} has different sounds on its channels. Which one holds the speech?`);
     for (const channel of channelsOf(take)) {
-      notice.append(button(`Channel ${channel}`, () => changeAndShow("set_channel", { path, channel })));
+      notice.append(button(`Channel ${channel}`, () => change("set_channel", { path, channel })));
     }
   } else {
-    const again = button("Try again", () => changeAndShow("retry", { path }));
+    const again = button("Try again", () => change("retry", { path }));
     notice.append(element("span", { role: "alert" }, `${name} is saved, but not analysed: ${take.error}.`), again);
   }
   return notice;
@@ -82,6 +82,6 @@ export function editTake({ path, name, date, language }) {
       { name: "client", label: "Client", value: place.client, options: clinic.clients.map((c) => [c.name, c.name]) },
       { name: "language", label: "Language", value: language, options: clinic.languages },
     ],
-    submit: async (values) => go(await change("edit_take", { path, ...values })),
+    submit: (values) => change("edit_take", { path, ...values }, move),
   });
 }

@@ -6,7 +6,7 @@ import { isForThePage } from "../player/keys.js";
 import { Palate } from "../player/palate.js";
 import { discard } from "./bin.js";
 import { shown } from "./dates.js";
-import { changeAndShow, place } from "./state.js";
+import { change, place } from "./state.js";
 import { ask, button, fill } from "./widgets.js";
 
 /** @typedef {import("./types.js").Token} Token */
@@ -65,7 +65,7 @@ function cardFor(token, { takes, pinned }) {
     element("small", {}, `${take?.name}, ${take && shown(take.date)}, ${start.toFixed(2)} s`),
     element("br"),
     action("Play", () => show(path, token).then(() => player.toggle())),
-    action(isPinned ? "Unpin" : "Pin", () => changeAndShow("pin", { client: place.client, id: isPinned ? "" : id })),
+    action(isPinned ? "Unpin" : "Pin", () => change("pin", { client: place.client, id: isPinned ? "" : id })),
     action("Rename", () => rename(token)),
     action("Delete", () => discard("delete_token", { path, id })),
   );
@@ -77,7 +77,7 @@ function rename({ id, path, name }) {
   ask({
     title: "Rename token",
     fields: [{ name: "name", label: "Name", value: name }],
-    submit: (values) => changeAndShow("rename_token", { path, id, ...values }),
+    submit: (values) => change("rename_token", { path, id, ...values }),
   });
 }
 
@@ -85,7 +85,7 @@ async function mark() {
   if (!player.selection) return;
   const { start, end } = player.selection;
   player.timeline.canvas.focus();
-  await changeAndShow("add_token", { path: place.path, start, end, name: nameField.value.trim() || "token" });
+  await change("add_token", { path: place.path, start, end, name: nameField.value.trim() || "token" });
 }
 
 /**

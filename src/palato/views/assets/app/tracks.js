@@ -6,7 +6,7 @@ import { call } from "./api.js";
 import { showGroups } from "./comparing.js";
 import { shown } from "./dates.js";
 import { toggleRecording } from "./recorder.js";
-import { changeAndShow, events, go, place, remember, views } from "./state.js";
+import { change, events, go, place, remember, views } from "./state.js";
 import { guarded } from "./status.js";
 import { channelsOf, deleteTake, editTake, isUnderWay, load, noticeFor } from "./takes.js";
 import { connectTokens, showTokens } from "./tokens.js";
@@ -61,7 +61,9 @@ function showTake(shownTake) {
   const isReady = take?.state === "ready";
   byId("no-takes").hidden = Boolean(take);
   for (const id of ["takes", "edit-take", "delete-take", "transcribing"]) byId(id).hidden = !take;
-  if (!isReady || take?.path !== playerPath) {
+  // While a take is analysed again its player stays, since she may be typing in it.
+  const isShown = take?.path === playerPath && (isReady || take.state === "working");
+  if (!isShown) {
     player.pause();
     byId("player").hidden = true;
   }
@@ -103,7 +105,7 @@ async function saveTranscript() {
   // If another tab was first, the refusal quotes its text, and saving again replaces that.
   saved = { path: saved.path, text: values.text };
   try {
-    await changeAndShow("set_transcript", values);
+    await change("set_transcript", values);
   } catch (error) {
     if (take.path === values.path) {
       saved.text = take.text;
@@ -160,7 +162,7 @@ views.tracks = {
 
 connectTokens(player, showInTracks);
 takes.onchange = guarded(() => go({ path: takes.value }));
-channel.onchange = guarded(() => changeAndShow("set_channel", { path: place.path, channel: Number(channel.value) }));
+channel.onchange = guarded(() => change("set_channel", { path: place.path, channel: Number(channel.value) }));
 onPress(byId("record"), toggleRecording);
 onPress(byId("edit-take"), () => take && editTake(take));
 onPress(byId("delete-take"), () => take && deleteTake(take));

@@ -30,7 +30,7 @@ let pressed = null;
 const postponed = new Map();
 
 document.addEventListener("pointerdown", ({ target }) => (pressed = target instanceof Node ? target : null), true);
-for (const ending of ["click", "pointercancel", "contextmenu", "keydown"]) {
+for (const ending of ["click", "auxclick", "pointercancel", "contextmenu", "keydown"]) {
   document.addEventListener(ending, endPress, true);
 }
 
