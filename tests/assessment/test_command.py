@@ -13,22 +13,7 @@ from palato.formats.labels import read_labels
 pytestmark = pytest.mark.usefixtures("no_pictures")
 
 ASSESS = ("assess", "clients", "-o", "out", "--language", "en-us", *LIGHT)
-DESIGNED = [
-    "file",
-    "speaker",
-    "date",
-    "word",
-    "attempt",
-    "position",
-    "start",
-    "end",
-    "target",
-    "heard",
-    "score",
-    "verdict",
-    "process",
-    "checked",
-]
+DESIGNED = "file,speaker,date,word,attempt,position,start,end,target,heard,score,verdict,process,checked,"
 
 
 @pytest.fixture
@@ -38,7 +23,7 @@ def clients(tmp_path, speech):
         path = write_sound(
             tmp_path / "clients" / "mia" / date / "words.wav", speech[int(2.3 * 16_000) : int(3.62 * 16_000)]
         )
-        path.with_suffix(".txt").write_text("rather\nselfish\n", encoding="utf-8")
+        path.with_suffix(".txt").write_text("1) rather\n2) selfish\n", encoding="utf-8")
     return tmp_path / "clients"
 
 
@@ -54,7 +39,7 @@ def sheet(folder):
 def test_a_clients_visits_give_tables_textgrids_and_a_sheet(cli, clients):
     cli(*ASSESS)
     out, word = clients.parent / "out", rows(clients, word="selfish", date="2025-03-14")
-    assert list(word[0])[: len(DESIGNED)] == DESIGNED
+    assert ",".join(word[0]).startswith(DESIGNED)
     assert [row["target"] for row in word if row["target"]] == ["s", "ɛ", "l", "f", "ɪ", "ʃ"]
     assert (word[0]["speaker"], word[0]["verdict"], word[0]["checked"]) == ("mia", "right", "False")
     assert openpyxl.load_workbook(out / "sounds.xlsx")["sounds"].max_row == 1 + len(rows(clients))
@@ -99,10 +84,15 @@ def test_a_textgrid_corrected_in_praat_is_kept_and_followed(cli, clients):
 def test_one_list_serves_the_recordings_that_have_none(cli, clients):
     (clients / "mia" / "2025-03-14" / "words.txt").unlink()
     assert "--words" in cli(*ASSESS, status=1).err
-    (clients.parent / "list.txt").write_text("selfish", encoding="utf-8")
+    (clients.parent / "list.txt").write_text("1. selfish", encoding="utf-8")
     cli(*ASSESS, "--words", "list.txt")
     assert {row["word"] for row in rows(clients, date="2025-03-14")} == {"selfish"}
     assert {row["word"] for row in rows(clients, date="2025-01-10")} == {"rather", "selfish"}
+
+
+def test_a_spreadsheet_is_not_taken_for_a_word_list(cli, clients):
+    openpyxl.Workbook().save(clients.parent / "list.xlsx")
+    assert "list.xlsx: not plain text" in cli(*ASSESS, "--words", "list.xlsx", status=1).err
 
 
 def test_the_bundled_list_is_printed(cli):

@@ -2,35 +2,10 @@ import pytest
 
 from palato.assessment.context import position_of
 from palato.assessment.records import POSITIONS
-from palato.assessment.wordlists import screening_list
+from palato.assessment.wordlists import screening_list, unnumbered
 from palato.pronunciation import Lexicon
 
-CONSONANTS = [
-    "p",
-    "b",
-    "t",
-    "d",
-    "k",
-    "ɡ",
-    "m",
-    "n",
-    "ŋ",
-    "f",
-    "v",
-    "θ",
-    "ð",
-    "s",
-    "z",
-    "ʃ",
-    "ʒ",
-    "h",
-    "tʃ",
-    "dʒ",
-    "l",
-    "ɹ",
-    "w",
-    "j",
-]
+CONSONANTS = [*"pbtdkɡmnŋfvθðszʃʒhlɹwj", "tʃ", "dʒ"]
 NOT_IN_ENGLISH = {("ŋ", "initial"), ("ʒ", "initial"), ("h", "final"), ("w", "final"), ("j", "final")}
 
 
@@ -42,3 +17,8 @@ def test_the_screening_list_has_each_consonant_in_each_position(language, also_a
     wanted = {(phone, position) for phone in CONSONANTS for position in POSITIONS}
     assert wanted - covered == NOT_IN_ENGLISH | also_absent
     assert len(words) == 50
+
+
+def test_a_lists_numbers_and_bullets_are_not_among_its_words():
+    assert unnumbered("1. cat\n 2)dog\n3\tpig\n• sun\n- sss") == "cat\ndog\npig\nsun\nsss"
+    assert unnumbered(spoken := "3 pigs\n7\n8.\n1.5 cups\n-ing") == spoken

@@ -16,6 +16,7 @@ from palato.app.folder import Take
 from palato.app.opening import check_length
 from palato.app.records import write_record
 from palato.assessment.asked import TABLE, Asked
+from palato.assessment.wordlists import unnumbered
 from palato.corpus.annotation import alphabets_of, annotation_of
 from palato.corpus.discovery import Entry, Reading, find
 from palato.corpus.transcripts import transcript_of
@@ -113,10 +114,10 @@ class _PageLabels:
             return given if annotation.phones else None
         if not self.take.language():
             raise PalatoError("its words need a language; choose one under Edit, for the recording or its client")
-        lexicon = Lexicon(self.take.language() or None)
-        said = Transcript.of(transcript.utterances, lexicon)
+        lexicon = Lexicon(self.take.language())
         if not is_assessed:
-            return said
+            return Transcript.of(transcript.utterances, lexicon)
+        said = Transcript.of([replace(each, text=unnumbered(each.text)) for each in transcript.utterances], lexicon)
         return Asked.of(said.passages, lexicon, corrected=given if given.source == CORRECTED else None)
 
 

@@ -8,7 +8,7 @@ from palato.app import names
 from palato.app.folder import Folder
 from palato.app.records import write_text
 from palato.assessment.records import word_key
-from palato.assessment.wordlists import screening_list
+from palato.assessment.wordlists import screening_list, unnumbered
 from palato.errors import PalatoError
 from palato.formats.text import read_text
 
@@ -38,7 +38,7 @@ class WordLists:
     def save(self, name: str, text: str, old_name: str, old_words: list[str]) -> str:
         """Write a new list, or one that was `old_words` under `old_name`. Returns its name as it is kept."""
         name, lists = names.checked(name), self.all()
-        entries = filter(None, (" ".join(entry.split()) for entry in _SEPARATORS.split(text)))
+        entries = filter(None, (" ".join(entry.split()) for entry in _SEPARATORS.split(unnumbered(text))))
         words = list({word_key(entry): entry for entry in entries}.values())
         if not words:
             raise PalatoError("Type at least one word.")

@@ -5,7 +5,7 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from palato.analysis.sources import Transcript
@@ -16,7 +16,7 @@ from palato.assessment.dates import visit_date
 from palato.assessment.processes import Rules, load_rules
 from palato.assessment.records import COLUMNS, Sound
 from palato.assessment.summary import visits_of
-from palato.assessment.wordlists import SCREENING, read_list
+from palato.assessment.wordlists import SCREENING, read_list, unnumbered
 from palato.batch.correcting import with_corrections
 from palato.batch.labelling import Aligning, AnyLabels
 from palato.batch.report import Report
@@ -52,9 +52,9 @@ class Assessing(Aligning):
 
     def utterances(self, entry: Entry, reading: Reading) -> Sequence[Utterance]:
         if transcript_of(entry, reading):
-            return super().utterances(entry, reading)
+            return [replace(each, text=unnumbered(each.text)) for each in super().utterances(entry, reading)]
         if self.words:
-            return [Utterance(read_list(self.words))]
+            return [Utterance(unnumbered(read_list(self.words)))]
         raise PalatoError(
             f"the words that were asked for are not known; put them in {entry.stem[:60]}.txt beside it or in a text "
             "column of metadata.csv, or give a list with --words"
@@ -102,6 +102,10 @@ def _sheets(sounds: Sequence[Sound], model: str, rules: Rules, folder: Path, rep
     report.remarks.append(
         f"This is a draft to confirm by ear, and no diagnosis. Your corrections go in {folder / corrections.FILE_NAME}."
     )
+    if any(sound.checked for sound in sounds):
+        report.remarks.append(
+            "They count in sounds.csv and the sheets. TextGrids and phones.csv keep what palato heard."
+        )
     return {
         names[speaker]: text(assessment_sheet(speaker, own, rules, model=model)) for speaker, own in by_speaker.items()
     }
