@@ -43,7 +43,7 @@ def test_from_a_new_client_to_recorded_words_by_keyboard(page, server):
     page.locator("#new-list").press("Enter")
     page.keyboard.type("Short")
     page.keyboard.press("Tab")
-    page.keyboard.type("selfish, cold\n<i>fish</i>")
+    page.keyboard.type("1. selfish, cold\n2. <i>fish</i>")
     for key in ("Tab", "Tab", "Enter"):
         page.keyboard.press(key)
     expect(page.locator("#words button")).to_have_text(["selfish", "cold", "<i>fish</i>"])
@@ -132,6 +132,14 @@ def test_where_attempts_disagree_she_picks_one(page, server, client):
     assert [row["file"] for row in rows_of(server.folder / client / DAY / "corrections.csv") if row["pick"]] == [
         "cold.wav"
     ]
+    page.get_by_role("button", name="Rule out").first.click()
+    expect(page.locator(".saying").first).to_contain_text("Ruled out")
+    expect(entry).to_contain_text("wrong")
+    page.get_by_role("button", name="Rule out").click()
+    expect(page.locator("#tally")).to_contain_text("0 words")
+    assert "Left out" in server.call("sheet", client=client, date=DAY)["html"]
+    page.get_by_role("button", name="Ruled out").last.click()
+    expect(entry).to_contain_text("wrong")
 
 
 def test_one_recording_of_a_whole_list_counts_in_the_visit(page, server, client, sample):

@@ -15,7 +15,7 @@ from palato.app.folder import Client, Settings, Take, Token
 from palato.app.lists import WordLists
 from palato.app.records import write_text
 from palato.assessment.corrections import Correction
-from palato.assessment.records import VERDICTS, Sound
+from palato.assessment.records import NO, VERDICTS, YES, Sound
 from palato.errors import PalatoError
 from palato.formats.audio import open_audio
 from palato.pronunciation import find_language
@@ -209,9 +209,9 @@ def correct(
     verdicts.correct(take, Correction.of(row, verdict, heard))
 
 
-def pick(clinic: Clinic, path: str, word: str, attempt: int) -> None:
+def pick(clinic: Clinic, path: str, word: str, attempt: int, is_childs: bool) -> None:
     take = clinic.folder.take(path)
-    verdicts.pick(take.client.takes(take.date), take, _saying(take, word, attempt)[0])
+    verdicts.pick(take.client.takes(take.date), _saying(take, word, attempt)[0], YES if is_childs else NO)
 
 
 def restore(clinic: Clinic, id: str) -> str:

@@ -10,7 +10,7 @@ from palato.app import names
 from palato.app.folder import Client, Notes, Take, is_sound
 from palato.app.records import HIDDEN, is_users, read_record, remove_unless_users, write_unless_users
 from palato.assessment.corrections import FILE_NAME, Correction, apply_corrections, read_corrections, write_corrections
-from palato.assessment.records import COLUMNS, Sound, word_key
+from palato.assessment.records import COLUMNS, YES, Sound, attempts_of, word_key
 from palato.assessment.tiers import tiers_of
 from palato.errors import PalatoError
 from palato.formats.labels import Interval, Speech, Tier
@@ -74,17 +74,22 @@ def correct(take: Take, correction: Correction) -> None:
     publish(take)
 
 
-def pick(visit: Sequence[Take], take: Take, sound: Sound) -> None:
-    """Count only this saying of its word in a visit or, if it was the one picked, all of them again."""
-    for other in visit:
-        before = corrections_of(other)
-        after = [replace(each, pick="") if word_key(each.word) == word_key(sound.word) else each for each in before]
-        after = [each for each in after if each.verdict or each.heard or each.pick]
-        if other == take and sound.pick != "yes":
-            after.append(Correction.picking(sound))
-        if after != before:
-            set_corrections(other, after)
-    write_table(take.client, take.sound.parent)
+def pick(visit: Sequence[Take], chosen: Sound, choice: str) -> None:
+    """Count only this saying of its word in a visit ("yes"), or rule it out ("no"). The same choice again undoes it."""
+
+    def new_pick(saying: Sound) -> str:
+        if (saying.file, saying.attempt) == (chosen.file, chosen.attempt):
+            return "" if saying.pick == choice else choice
+        return "" if saying.pick == choice == YES else saying.pick
+
+    word = word_key(chosen.word)
+    for take, sounds, _ in judged(visit):
+        sayings = [rows[0] for rows in attempts_of(sounds) if word_key(rows[0].word) == word]
+        if any(new_pick(saying) != saying.pick for saying in sayings):
+            others = [replace(each, pick="") if word_key(each.word) == word else each for each in corrections_of(take)]
+            picks = [Correction.picking(saying, new_pick(saying)) for saying in sayings]
+            set_corrections(take, [each for each in (*others, *picks) if each.verdict or each.heard or each.pick])
+            write_table(take.client, take.sound.parent)
 
 
 def save_notes(take: Take, notes: Notes) -> None:

@@ -57,4 +57,8 @@ views.progress = {
   },
 };
 
-events.addEventListener("leave", () => render({ visits: [], sheets: [], waiting: 0, failed: [] }));
+// One client's visits must not show for a moment under another's name.
+events.addEventListener("leave", () => {
+  byId("progress-note").textContent = "";
+  byId("visits-table").hidden = byId("kept").hidden = true;
+});

@@ -68,7 +68,7 @@ function render() {
 function takeButtons(take) {
   return [
     button("Edit", () => editTake(take), { name: `Edit ${take.path}`, className: "quiet" }),
-    button("Delete", () => deleteTake(take), { name: `Delete ${take.path}`, className: "quiet" }),
+    button("Delete recording", () => deleteTake(take), { name: `Delete ${take.path}`, className: "quiet" }),
   ];
 }
 
@@ -82,11 +82,18 @@ function sayingRow(take, rows) {
   const title = take.sayings.length > 1 ? `${take.name}: ${word}, attempt ${attempt}` : take.name;
   const about = element("div", { className: "bar about" }, element("small", { className: "grow" }, title));
   if (start === null) about.append(element("span", { className: "flags" }, "This word was not found."));
-  if (pick || takes.flatMap((each) => each.sayings).filter(([row]) => row.word === word).length > 1) {
-    const choose = () => change("pick", { path: take.path, word, attempt });
-    const properties = { name: `Pick ${name}`, className: "quiet", ariaPressed: String(pick === "yes") };
-    about.append(button(pick === "yes" ? "✓ This one counts" : "Count this one", choose, properties));
+  /** @type {(label: string, isChilds: boolean, isPressed: boolean) => HTMLButtonElement} */
+  const picker = (label, isChilds, isPressed) =>
+    button(label, () => change("pick", { path: take.path, word, attempt, is_childs: isChilds }), {
+      name: `Pick ${isChilds} ${name}`,
+      className: "quiet",
+      ariaPressed: String(isPressed),
+    });
+  const hasRivals = takes.flatMap((each) => each.sayings).filter(([row]) => row.word === word).length > 1;
+  if (hasRivals || pick === "yes") {
+    about.append(picker(pick === "yes" ? "✓ This one counts" : "Count this one", true, pick === "yes"));
   }
+  about.append(picker(pick === "no" ? "✓ Ruled out" : "Rule out", false, pick === "no"));
   about.append(...takeButtons(take));
   const chips = element("div", { className: "chips" }, ...rows.map((row) => chipFor({ take, rows, row })));
   return element("div", { className: pick === "no" ? "saying passed-over" : "saying" }, about, chips);
