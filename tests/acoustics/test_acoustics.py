@@ -82,6 +82,14 @@ def test_a_hiss_above_8_khz_a_dip_and_what_stays_empty():
     assert np.isnan([rows["intensity_db_mean"][3:], rows["spectral_sd_hz"][3:]]).all()
 
 
+def test_a_dip_is_against_the_mean_of_the_neighbours_that_touch():
+    tone = np.sin(2 * np.pi * 500 * np.arange(RATE) / RATE)
+    samples = np.concatenate([tone * 10 ** (decibels / 20) for decibels in (0, -30, -10)])
+    before, dip, after = (0.2, 0.9, "a"), (0.9, 2.1, "d"), (2.1, 2.8, "a")
+    for labels, decibels in [([before, dip, after], 25), ([(0.2, 0.8, "a"), dip, after], 20)]:
+        assert measured(samples, labels)[0]["intensity_dip_db"][1] == pytest.approx(decibels, abs=0.1)
+
+
 def test_a_long_recording_is_measured_as_its_parts_are(monkeypatch, speech):
     labels = [(0.3 + 0.1 * k, 0.4 + 0.1 * k, "a") for k in range(150) if not 12 < k < 70]
     whole, _ = measured(np.tile(speech, 3), labels, 16_000)

@@ -44,9 +44,22 @@ def test_with_one_token_a_unit_the_intervals_are_welchs_and_the_paired_t_tests()
     assert paired == pytest.approx(tuple(stats.ttest_rel(b, a).confidence_interval()))
 
 
+def test_a_side_of_few_speakers_sets_the_width_however_many_the_other_has():
+    rng = np.random.default_rng(0)
+    pairs = [(speakers(rng, 30), speakers(rng, 2)) for _ in range(500)]
+    assert np.mean([differ(a, b) for a, b in pairs]) < 0.07
+
+
+def test_many_tokens_of_one_unit_are_not_enough():
+    assert not Sample(np.arange(20.0), np.zeros(20)).is_enough
+    assert [Sample(np.ones(count), np.arange(count)).is_enough for count in (4, 5)] == [False, True]
+
+
 def test_the_effect_size_is_cohens_d():
     a, b = Sample(np.array([1.0, 2, 3]), np.arange(3)), Sample(np.array([4.0, 5, 6]), np.arange(3))
     assert (effect_size(a, b), effect_size(b, a)) == pytest.approx((3, -3))
+    many = Sample(np.array([0.0, 4, 8, 12, 16]), np.arange(5))
+    assert effect_size(a, many) == pytest.approx(6 / np.sqrt((2 * 1 + 4 * 40) / 6))
     assert np.isnan(effect_size(Sample(np.ones(3), a.units), Sample(np.zeros(3), a.units)))
 
 
