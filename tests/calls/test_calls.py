@@ -114,6 +114,19 @@ def test_a_folders_tables_are_the_commands(cli, speech, no_pictures, caplog):
     assert not palato.analyze("in", model="light", labels=False)[0].tiers.phones
 
 
+def test_a_folders_formants_are_the_commands(cli, speech, no_pictures):
+    for name, rate in {"anna/a": 16_000, "anna/b": 26_000, "ben/a": 16_000}.items():
+        write_sound(Path(f"in/{name}.wav"), speech[44_000:], rate)
+        write_labels(Path(f"in/{name}.tsv"), [(3700 / rate, 4800 / rate, "ɛ")])
+    Path("in/metadata.csv").write_text("file,formant_ceiling\nben/a,3500\n", encoding="utf-8")
+    cli("analyze", "in", *LIGHT, "--acoustics")
+    expected = pd.read_csv("out/phones.csv").filter(regex="^f[123]|ceiling$")
+    ours = pd.concat(each.phones.to_pandas() for each in palato.analyze("in", model="light", acoustics=True))
+    assert expected.shape[1] >= 3 and np.allclose(
+        ours[list(expected)].replace("", np.nan).astype(float), expected, equal_nan=True
+    )
+
+
 def test_run_draws_the_estimate_beside_a_measurement(corpus, tmp_path, monkeypatch):
     monkeypatch.setattr("palato.views.figures.write_figure", lambda path, *_: path.write_bytes(b"picture"))
     palato.run("measure", corpus / "talker0/take0.epg", tmp_path, model="light")

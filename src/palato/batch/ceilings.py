@@ -1,20 +1,20 @@
 """One formant ceiling for all of a speaker's recordings, so that their formants can be compared."""
 
-import functools
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from palato import __version__
 from palato.acoustics import formant_ceiling
 from palato.analysis.tiers import ByChannel, Tiers
-from palato.batch.inputs import Source
-from palato.batch.labelling import AnyLabels, Labelled
+from palato.batch.labelling import AnyLabels
+from palato.corpus.discovery import Entry
 from palato.errors import PalatoError
-from palato.formats.audio import open_audio
+from palato.formats.audio import Audio, open_audio
 from palato.publishing import fingerprint_of
-from palato.publishing.ledger import Claim, Ledger
+from palato.publishing.ledger import Ledger
 
 _COLUMN = "formant_ceiling"
 _LOWEST_HZ, _HIGHEST_HZ = 3_000, 12_000
@@ -30,7 +30,7 @@ def stated_ceiling(metadata: Mapping[str, str]) -> float | None:
     raise PalatoError(f"its {_COLUMN} must be a number of Hz from {_LOWEST_HZ} to {_HIGHEST_HZ}, not {cell[:40]!r}")
 
 
-def _has_several_speakers(labels: AnyLabels) -> bool:
+def _has_several_speakers(labels: AnyLabels | None) -> bool:
     if isinstance(labels, Tiers):
         return len(labels.speech) > 1
     # Labels that are yet to be placed know their speakers from the transcript's passages.
@@ -38,22 +38,35 @@ def _has_several_speakers(labels: AnyLabels) -> bool:
     return isinstance(labels, ByChannel) or len(speakers) > 1
 
 
-def ceilings_of(
-    ledger: Ledger, sources: Mapping[Path, Source], claims: Mapping[Path, Claim], labelled: Labelled
-) -> dict[Path, float]:
-    """By each recording's path. Speakers who share a recording get theirs from their own turns in it."""
+class Voice(NamedTuple):
+    """A recording with its labels, the channel that the user chose, and its file's digest."""
+
+    entry: Entry
+    labels: AnyLabels | None
+    channel: int | None
+    content: str
+
+    def sound(self) -> Audio:
+        return open_audio(self.entry.audio or self.entry.path, self.channel)
+
+
+def ceilings_of(voices: Iterable[Voice], ledger: Ledger | None = None) -> dict[Path, float]:
+    """By each recording's path. Speakers who share a recording get theirs from their own turns in it.
+
+    A `ledger` remembers them for the next run.
+    """
     speakers = defaultdict(list)
-    for path in claims:
-        entry = sources[path].entry
-        if entry.audio and not entry.metadata.get(_COLUMN) and not _has_several_speakers(labelled.labels[path]):
-            speakers[entry.root.resolve(), entry.speaker].append(path)
+    for voice in sorted(voices, key=lambda voice: voice.content):  # An order that renaming does not change.
+        entry = voice.entry
+        if entry.audio and not entry.metadata.get(_COLUMN) and not _has_several_speakers(voice.labels):
+            speakers[entry.root.resolve(), entry.speaker].append(voice)
     ceilings: dict[Path, float] = {}
-    for paths in speakers.values():
-        paths.sort(key=lambda path: claims[path].content)
-        sounds = [(sources[path].entry.audio or path, sources[path].rule.reading.channel) for path in paths]
-        identity = [(claims[path].content, channel) for path, (_, channel) in zip(paths, sounds, strict=True)]
-        topic = f"ceiling {fingerprint_of(__version__, identity)}"
-        if ledger.recall(topic) is None:
-            ledger.remember(topic, formant_ceiling([functools.partial(open_audio, *sound) for sound in sounds]))
-        ceilings |= dict.fromkeys(paths, ledger.recall(topic))
+    for own in speakers.values():
+        topic = f"ceiling {fingerprint_of(__version__, [(voice.content, voice.channel) for voice in own])}"
+        ceiling = ledger.recall(topic) if ledger else None
+        if ceiling is None:
+            ceiling = formant_ceiling([voice.sound for voice in own])
+        if ledger:
+            ledger.remember(topic, ceiling)
+        ceilings |= {voice.entry.path: ceiling for voice in own}
     return ceilings

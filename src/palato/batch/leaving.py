@@ -9,12 +9,11 @@ from palato.batch.names import LABELS, possible, present
 from palato.batch.report import Report
 from palato.corpus.listing import counted
 from palato.formats.files import atomic
-from palato.publishing import fingerprint_of
+from palato.publishing import mark_of
 from palato.publishing.ledger import HIDDEN, Claim, Ledger
 
 # Pictures and pages are not set aside, as they show or hold the sound that the user has deleted.
 _SET_ASIDE = ("frames", "description", "labels")
-_MARK_LENGTH = 8
 
 
 def adopt_results(ledger: Ledger, claim: Claim) -> None:
@@ -61,8 +60,7 @@ def set_aside(ledger: Ledger, claims: Sequence[Claim], report: Report) -> None:
     ]
     if not names:
         return
-    mark = fingerprint_of(claims)[:_MARK_LENGTH]
-    path = ledger.folder / HIDDEN / "removed" / f"{datetime.date.today()}-{mark}.zip"
+    path = ledger.folder / HIDDEN / "removed" / f"{datetime.date.today()}-{mark_of(claims)}.zip"
     with atomic(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         for name in names:
             # An archive's names are UTF-8, which a file's on Linux need not be.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from palato.analysis.stored import DESCRIPTION, FRAMES
 from palato.batch.options import FIGURES, PICTURE_FORMATS
 from palato.corpus.discovery import Entry
-from palato.publishing import fingerprint_of
+from palato.publishing import mark_of
 from palato.publishing.ledger import HIDDEN, Claim, Ledger
 
 ESTIMATED, MEASURED = "estimated", "measured"
@@ -23,7 +23,6 @@ _ENDINGS = {
 EXPORTS = ("textgrid", "ssff", "html", "gif")
 # File systems allow a name 255 bytes, and the longest ending, of a channel's TextGrid, takes 28.
 _LONGEST_STEM = 227
-_MARK_LENGTH = 8
 
 
 class Result(NamedTuple):
@@ -89,7 +88,7 @@ def stems_for(entry: Entry, kind: str, ledger: Ledger) -> list[str]:
         stems = [plain, *with_root, whole]
     else:
         stems = [plain, whole, *with_root]
-    stems.append(f"{whole}-{fingerprint_of(kind, source)[:_MARK_LENGTH]}")
+    stems.append(f"{whole}-{mark_of(kind, source)}")
     return [_shortened(stem) for stem in stems]
 
 
@@ -97,7 +96,7 @@ def _shortened(stem: str) -> str:
     folder, slash, name = stem.rpartition("/")
     if len(os.fsencode(name)) <= _LONGEST_STEM:
         return stem
-    mark = "-" + fingerprint_of(name)[:_MARK_LENGTH]
+    mark = "-" + mark_of(name)
     while len(os.fsencode(name + mark)) > _LONGEST_STEM:
         name = name[:-1]
     return folder + slash + name + mark

@@ -20,7 +20,7 @@ from palato.errors import PalatoError
 from palato.formats.audio import open_audio
 from palato.formats.files import digest
 from palato.formats.labels import read_labels
-from palato.publishing import fingerprint_of
+from palato.publishing import fingerprint_of, mark_of
 from palato.publishing.ledger import Claim, Ledger
 
 # A page's fingerprint ends in one of these.
@@ -75,37 +75,44 @@ class Planner:
     named: int
     has_palate: bool
 
-    def plan(self, source: Source, claim: Claim, labels: AnyLabels, ceiling: float | None, is_kept: bool) -> "Plan":
+    def plan(self, source: Source, claim: Claim, labels: AnyLabels, ceiling: float | None, *, is_kept: bool) -> "Plan":
         """`is_kept` says that the labels are those of the recording's TextGrid in the folder."""
-        entry, reading = source.entry, source.rule.reading
-        others = [digest(path) for path in (entry.audio, entry.epg) if path and path != entry.path]
+        ledger, entry = self.ledger, source.entry
         if self.settings.outputs.table.acoustics:
             ceiling = stated_ceiling(entry.metadata) or ceiling
-        model = None if self.settings.is_measured else self.settings.model_name
-        base = fingerprint_of(__version__, model, reading.channel, reading.epg, claim.content, others, labels)
+        base = self._base(source, claim, labels)
         channels = list(labels.labels) if isinstance(labels, ByChannel) else []
         asked = list(self._asked(source, channels, labels, is_kept))
         orders = [self._order(result, base, claim, ceiling, is_asked=True) for result in asked]
-        orders = [order for order in orders if self.ledger.is_needed(order.result.name(claim.stem), order.fingerprint)]
+        orders = [order for order in orders if ledger.is_needed(order.result.name(claim.stem), order.fingerprint)]
+
+        # A TextGrid that is not asked for is where the labels came from, or another command's work.
+        earlier = [result for result in present(ledger, claim) if result != LABELS or result in asked]
+        names = {result: result.name(claim.stem) for result in earlier}
         obsolete, outdated = [], []
-        names = {result: result.name(claim.stem) for result in present(self.ledger, claim)}
-        if LABELS not in asked:  # It is where the labels came from, or another command's work.
-            names.pop(LABELS, None)
         for result, name in names.items():
             if result in asked:
                 continue
             if result.kind == "rows" or result not in for_each(channels, result.kind, result.detail):
                 obsolete.append(name)
-            elif self._is_stale(name, base):
-                if self.ledger.is_taken(name):
-                    outdated.append(name)
-                elif self._can_make(result, source):
-                    orders.append(self._order(result, base, claim, ceiling, is_asked=False))
-                else:
-                    obsolete.append(name)
-        job = Job(entry, reading, labels, claim.stem, _title(source, claim.stem), ceiling, orders)
-        stale = [name for name in names.values() if base not in (self.ledger.last_fingerprint(name) or "")]
+            elif not self._is_stale(name, base):
+                continue
+            elif ledger.is_taken(name):
+                outdated.append(name)
+            elif self._can_make(result, source):
+                orders.append(self._order(result, base, claim, ceiling, is_asked=False))
+            else:
+                obsolete.append(name)
+        job = Job(entry, source.rule.reading, labels, claim.stem, _title(source, claim.stem), ceiling, orders)
+        stale = [name for name in names.values() if base not in (ledger.last_fingerprint(name) or "")]
         return Plan(job, channels, obsolete, outdated, stale)
+
+    def _base(self, source: Source, claim: Claim, labels: AnyLabels) -> str:
+        """The fingerprint of what all of a recording's results are made from. Each result's own holds it."""
+        entry, reading = source.entry, source.rule.reading
+        others = [digest(path) for path in (entry.audio, entry.epg) if path and path != entry.path]
+        model = None if self.settings.is_measured else self.settings.model_name
+        return fingerprint_of(__version__, model, reading.channel, reading.epg, claim.content, others, labels)
 
     def _asked(self, source: Source, channels: Sequence[int], labels: AnyLabels, is_kept: bool) -> Iterator[Result]:
         outputs, labelling = self.settings.outputs, source.rule.labelling
@@ -156,7 +163,7 @@ class Planner:
             extra = replace(table, tracks=0), ceiling
         elif result.kind in (*PICTURE_FORMATS, "gif"):
             extra = outputs.window, self.settings.model_name if result.detail == "beside" else None
-        return Order(result, f"{base} {fingerprint_of(extra)[:8]}", is_asked)
+        return Order(result, f"{base} {mark_of(extra)}", is_asked)
 
 
 @dataclass(frozen=True)

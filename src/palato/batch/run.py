@@ -12,7 +12,7 @@ from pathlib import Path
 
 from palato import progress
 from palato.batch import consistency, refusals, upgrade
-from palato.batch.ceilings import ceilings_of
+from palato.batch.ceilings import Voice, ceilings_of
 from palato.batch.checking import CHECKS, publish_guessed
 from palato.batch.claims import Matcher, cells_of
 from palato.batch.dispatch import dispatch
@@ -195,12 +195,13 @@ class _Batch:
                 f"No pictures for more than {MOST_WITH_PICTURES} recordings, unless you add --format png."
             )
         planner = Planner(ledger, settings, named, bool(self.report.palate))
-        ceilings = ceilings_of(ledger, self.sources, self.claims, labelled) if settings.outputs.table.acoustics else {}
+        ceilings = self._ceilings(labelled) if settings.outputs.table.acoustics else {}
         for path, claim in list(self.claims.items()):
             source = self.sources[path]
             try:
                 with failure_of(path):
-                    plan = planner.plan(source, claim, labelled.labels[path], ceilings.get(path), path in self.kept)
+                    labels = labelled.labels[path]
+                    plan = planner.plan(source, claim, labels, ceilings.get(path), is_kept=path in self.kept)
                     for name in plan.obsolete:
                         ledger.remove(name)
             except PalatoError as error:
@@ -222,6 +223,13 @@ class _Batch:
             if source.is_named:
                 self.report.unchanged += 1
         return plans
+
+    def _ceilings(self, labelled: Labelled) -> dict[Path, float]:
+        voices = []
+        for path, claim in self.claims.items():
+            source = self.sources[path]
+            voices.append(Voice(source.entry, labelled.labels[path], source.rule.reading.channel, claim.content))
+        return ceilings_of(voices, self.ledger)
 
     def _work(self, plans: Sequence[Plan], scheduler: str | None) -> None:
         if not plans:

@@ -9,7 +9,7 @@ from palato.batch.labelling import Given, labelling_of
 from palato.batch.options import Outputs
 from palato.batch.report import Report
 from palato.batch.run import run_batch
-from palato.calls.shared import taken
+from palato.calls.shared import refuse_rest, taken
 from palato.corpus.discovery import PathLike, Reading, as_list
 from palato.errors import PalatoError
 from palato.model.model import Model
@@ -42,6 +42,8 @@ def run(command: str, inputs: PathLike | Sequence[PathLike], output: PathLike = 
     if isinstance(model, Model):
         raise PalatoError("run takes a model by its name or file, which its workers load; save the model first")
     table, reading = TableOptions(**taken(options, TableOptions)), Reading(**taken(options, Reading))
+    outputs = Outputs(table=table, **taken(options, Outputs))
+    refuse_rest(options)
     return run_batch(
         as_list(inputs),
         Path(output),
@@ -49,6 +51,6 @@ def run(command: str, inputs: PathLike | Sequence[PathLike], output: PathLike = 
         is_measured=command == "measure",
         models=as_list(model),
         reading=reading,
-        outputs=Outputs(table=table, **options),
+        outputs=outputs,
         scheduler=scheduler,
     )

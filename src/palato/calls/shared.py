@@ -2,7 +2,8 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, TypeGuard
@@ -13,12 +14,14 @@ from numpy.typing import ArrayLike
 from palato.analysis import Analysis, build
 from palato.analysis.options import TableOptions
 from palato.analysis.tiers import Tiers
+from palato.batch.ceilings import Voice, ceilings_of, stated_ceiling
 from palato.batch.job import measured_epg
 from palato.batch.labelling import Aligning, AnyLabels, Given, Labelled, Labelling
 from palato.corpus.annotation import Annotation, alphabets_of, label_notes, read_annotation, refuse_overrun
 from palato.corpus.discovery import Entry, Found, PathLike, Reading, find
 from palato.errors import PalatoError, describe, failure_of, naming
 from palato.formats.audio import Audio, from_samples, open_audio
+from palato.formats.files import digest
 from palato.formats.labels import Clock, Interval, Speech
 from palato.model.loading import ModelSource, load_model, with_speech
 from palato.model.model import Model
@@ -33,6 +36,12 @@ _log = logging.getLogger("palato")
 def taken(options: dict[str, Any], record: type[Any]) -> dict[str, Any]:
     """Take out the options that are fields of a record."""
     return {each.name: options.pop(each.name) for each in fields(record) if each.name in options}
+
+
+def refuse_rest(options: Mapping[str, Any]) -> None:
+    """The options that were not `taken`."""
+    if options:
+        raise TypeError(f"unexpected keyword argument {next(iter(options))!r}")
 
 
 def is_path(value: object) -> TypeGuard[PathLike]:
@@ -111,8 +120,9 @@ class Call:
 
     @classmethod
     def of(cls, model: Models | None, rate: float | None, **options: Any) -> "Call":
-        table = TableOptions(**taken(options, TableOptions))
-        return cls(None if model is None else with_speech(load_model(model)), rate, Reading(**options), table)
+        table, reading = TableOptions(**taken(options, TableOptions)), Reading(**taken(options, Reading))
+        refuse_rest(options)
+        return cls(None if model is None else with_speech(load_model(model)), rate, reading, table)
 
     def sound(self, source: Source) -> Audio:
         if isinstance(source, str | os.PathLike):
@@ -170,14 +180,15 @@ class Call:
                 _log.warning("%s", line)
         if self.model:
             self.model.prepare()
+        entries = [entry for entry in found.entries if entry.path not in labelled.failures]
+        ceilings = self._ceilings(entries, labelled) if self.table.acoustics else {}
         results, failures = [], [*found.failures, *labelled.failures.values()]
-        for entry in found.entries:
-            if entry.path not in labelled.failures:
-                try:
-                    with failure_of(entry.path):
-                        results.append(self._of_entry(entry, labelled.labels.get(entry.path)))
-                except PalatoError as error:
-                    failures.append(describe(error))
+        for entry in entries:
+            try:
+                with failure_of(entry.path):
+                    results.append(self._of_entry(entry, labelled.labels.get(entry.path), ceilings.get(entry.path)))
+            except PalatoError as error:
+                failures.append(describe(error))
         if not results:
             raise PalatoError(failures[0])
         for line in failures:
@@ -188,8 +199,17 @@ class Call:
             _log.warning("%s: no label file was found for it", path)
         return results[0]
 
-    def _of_entry(self, entry: Entry, labels: AnyLabels | None) -> Analysis:
+    def _ceilings(self, entries: Sequence[Entry], labelled: Labelled) -> dict[Path, float]:
+        voices = []
+        for entry in entries:
+            with suppress(OSError):  # Its analysis reports a file that cannot be read.
+                voices.append(Voice(entry, labelled.labels.get(entry.path), self.reading.channel, digest(entry.path)))
+        return ceilings_of(voices)
+
+    def _of_entry(self, entry: Entry, labels: AnyLabels | None, ceiling: float | None) -> Analysis:
+        if self.table.acoustics:
+            ceiling = stated_ceiling(entry.metadata) or ceiling
         sound = open_audio(entry.audio, self.reading.channel) if entry.audio else None
         source = self.model or measured_epg(entry, self.reading, sound)
-        analysis = build(sound, source, labels, mirror=self.reading.mirror, options=self.table)
+        analysis = build(sound, source, labels, mirror=self.reading.mirror, options=self.table, ceiling=ceiling)
         return replace(analysis, name=str(entry.path), cells=entry.cells)

@@ -12,9 +12,16 @@ from palato.publishing.ledger import Draft, open_ledger
 
 Writer = Callable[[Path], object]
 
+_MARK_LENGTH = 8
+
 
 def fingerprint_of(*parts: object) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
+
+
+def mark_of(*parts: object) -> str:
+    """A fingerprint short enough for a file's name."""
+    return fingerprint_of(*parts)[:_MARK_LENGTH]
 
 
 def draft(drafts: Path, name: str, fingerprint: str, write: Writer) -> Draft:
