@@ -215,6 +215,14 @@ def test_a_bad_file_of_an_earlier_run_does_not_fail_a_later_one(cli, speech, no_
     assert "note: " in cli("analyze", "two", *LIGHT).err
 
 
+def test_without_labels_the_decoders_evidence_is_not_held(cli, speech, no_pictures, monkeypatch):
+    held = []
+    monkeypatch.setitem(job._WRITERS, "description", lambda path, analysis: (path.touch(), held.append(analysis)))
+    cli("analyze", write_sound(Path("a.wav"), speech), *LIGHT)
+    assert held[0].spectra is None and not held[0].other_heads
+    assert np.array_equal(held[0].log_odds, palato.analyze("a.wav", model="light").log_odds)
+
+
 def test_a_part_keeps_options_of_its_own(cli, speech, no_pictures):
     write_sound(Path("in/a.wav"), np.c_[speech[:32_000], speech[40_000:72_000]])
     write_sound(Path("in/b.wav"), speech[:32_000])

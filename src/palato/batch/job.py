@@ -2,6 +2,7 @@
 
 import functools
 import json
+import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -26,6 +27,7 @@ from palato.publishing.ledger import Draft
 from palato.views.scene import Scene, excerpt, extent, readable_window
 
 _LONGEST_PICTURE_SECONDS = 600
+_drawing = threading.Lock()  # Matplotlib's settings are global, and a cluster's worker may have several threads.
 
 
 @dataclass(frozen=True)
@@ -158,7 +160,9 @@ class _Work:
             from palato.views.figures import write_figure
 
             scene = self._scene(analysis, readable_window(analysis), _LONGEST_PICTURE_SECONDS)
-            write_figure(path, kind, detail, scene, self.counterpart if detail == "beside" else None)
+            counterpart = self.counterpart if detail == "beside" else None
+            with _drawing:
+                write_figure(path, kind, detail, scene, counterpart)
 
     def checks(self) -> EpgChecks:
         sound = self._sound_of(self.analysis)
