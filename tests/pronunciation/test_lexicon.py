@@ -41,6 +41,8 @@ def test_words_keep_their_spelling_without_punctuation():
         ("en-gb", "water", "w ɔː t ə"),
         ("de", "Pfanne", "pf a n ə"),
         ("de", "1912", "n ɔʏ n ts eː n h ʊ n d ɐ t ts v œ l f"),
+        ("en-us", "VIII", "eɪ t"),
+        ("es", "XX", "b eɪ n t e"),
         ("en-us", "3-4", "θ ɹ i f ɔ ɹ"),
         ("fr", "10\u202f000", "d i m i l"),
         ("fr", "10 000", "d i m i l"),

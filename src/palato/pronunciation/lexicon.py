@@ -15,7 +15,8 @@ from palato.pronunciation.spelling import Token, key
 from palato.pronunciation.word import Pronunciation, Word, distinct, in_sequence
 
 _JOINTS = re.compile(r"(?<!\d)[-.]|[-.](?!\d)|(?<=\d)[-/]")
-_ROMAN = re.compile("[IVX]+")
+_ROMAN_UNITS = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
+_ROMAN = {"X" * (number // 10) + _ROMAN_UNITS[number % 10]: str(number) for number in range(1, 40)}
 _YEAR = re.compile(r"(1[1-9])(\d\d)")
 # Where years count in hundreds: what may stand between the century and the rest.
 _HUNDRED = {"de": ("hundert",), "nl": ("", "honderd"), "sv": ("hundra",), "da": ("", "hundrede og"), "nb": ("",)}
@@ -80,10 +81,12 @@ class Lexicon:
             return Word(token.text)
         if token.kind == "ipa":
             return _phonetic_word(token.text, split_phones(token.text.strip("/")))
+        if len(token.text) > 1 and token.text in _ROMAN:  # In a transcript all in capitals, it may be a word too.
+            readings = self._guesses(_ROMAN[token.text], before, after) + self._guesses(token.text, before, after)
+            return Word(token.text, distinct(readings), is_guessed=True)
         if listed := self._english(key(token.text), is_connected=bool(before or after)):
             return Word(token.text, listed)
-        may_be_held = self._voices and not _ROMAN.fullmatch(token.text)
-        if may_be_held and (held := espeak.held_sound(key(token.text), self._voices[0])):
+        if self._voices and (held := espeak.held_sound(key(token.text), self._voices[0])):
             return Word(token.text, (held,), is_guessed=True)
         parts = [part for part in _JOINTS.split(key(token.text)) if part]
         if len(parts) > 1 and (any(map(self._is_listed, parts)) or all(map(str.isdigit, parts))):
