@@ -22,7 +22,6 @@ from palato.analysis.summary import summarise
 from palato.analysis.tiers import ALIGNED, CORRECTED, RECOGNISED
 from palato.formats.labels import Interval
 from palato.palate.layout import ELECTRODES, EXPLANATIONS, MEASURED, row_shares
-from palato.phones.alphabets import is_pause
 from palato.phones.features import in_reading_order
 from palato.timebase import nearest_frame, runs
 from palato.views import drawing
@@ -262,11 +261,9 @@ def sequence(scene: Scene) -> Figure:
 def _phone_contacts(analysis: Analysis) -> Iterator[tuple[str, str, np.ndarray]]:
     """Each phone's speaker, label and contact."""
     for speech in analysis.tiers.speech:
-        for interval in speech.phones:
-            if not is_pause(interval.label):
-                summary = summarise(analysis, interval, analysis.tiers.meaning(interval.label))
-                if summary.is_measurable:
-                    yield speech.speaker, interval.label, summary.middle_contact
+        for spoken in analysis.spoken(speech):
+            if not spoken.is_pause and (summary := summarise(analysis, spoken.interval, spoken.phone)).is_measurable:
+                yield speech.speaker, spoken.interval.label, summary.middle_contact
 
 
 def _word_contacts(analysis: Analysis) -> Iterator[tuple[str, str, np.ndarray]]:
@@ -275,7 +272,7 @@ def _word_contacts(analysis: Analysis) -> Iterator[tuple[str, str, np.ndarray]]:
     for speaker, (start, end, label) in words or [("", Interval(*extent(analysis), "all"))]:
         frames = analysis.frames_in(start, end)
         if (is_speech := analysis.is_speech[frames]).any():
-            yield speaker, label, analysis.contacts[frames][is_speech].mean(axis=0)
+            yield speaker, label, analysis.contacts[frames].mean(axis=0, where=is_speech[:, None])
 
 
 def phones(scene: Scene) -> Figure:
