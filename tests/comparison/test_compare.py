@@ -178,13 +178,30 @@ def test_a_folder_with_both_kinds_of_result(cli, compare, corpus):
 
 def test_stops_as_one_token(cli, compare, take):
     take("in/a.wav", ((0.61, 0.66), "tcl"), ((0.66, 0.69), "t"), ((0.69, 0.73), "gcl"), ((0.73, 0.75), "g"))
-    assert "This mixes 1 closure and 1 release" in compare("t", "ɡ", "--in", "in")[1]
+    sheet = compare("t", "ɡ", "--in", "in")[1]
+    assert "A: Left out 1 token of the same IPA, labelled tcl" in sheet
+    assert "B: This mixes 1 closure and 1 release; --join-stops" in sheet
     assert compare("t", "ɡ", "--in", "in", "--join-stops")[0].loc["duration", ["a_mean", "b_mean"]].tolist() == [
         0.08,
         0.06,
     ]
     cli("analyze", "in", *LIGHT, "-o", "results")
     assert "analyse again with it" in cli("compare", "t", "g", "--in", "results", "--join-stops", status=1).err
+
+
+def test_recognised_phones_are_no_evidence_of_a_contrast(cli, compare, take):
+    take("a.wav")
+    cli("transcribe", "a.wav", *LIGHT)
+    first, second = pd.read_csv("out/phones.csv")["phone"].unique()[:2]
+    assert "by construction" in compare(first, second, "--in", "out")[1]
+    assert "by construction" not in compare("out", "out")[1]
+
+
+def test_acoustics_of_whole_recordings_are_said_to_be_missing(cli, take):
+    take("a.wav", (SIBILANT, "s"))
+    words = ("compare", "a.wav", "a.wav", "--acoustics", *LIGHT)
+    assert "--acoustics added nothing" in cli(*words).err
+    assert "--acoustics" not in cli(*words, "--phone", "s").err
 
 
 def test_results_of_the_first_release(compare):

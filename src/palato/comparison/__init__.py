@@ -1,5 +1,6 @@
 """Two groups of sounds side by side, and whether they differ."""
 
+import logging
 import tempfile
 from collections.abc import Sequence
 from os import PathLike
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 from palato.analysis.options import TableOptions
 from palato.comparison.contrast import Comparison, Side
 from palato.comparison.gathering import Gatherer
+from palato.comparison.tokens import ACOUSTIC_MEASURES
 from palato.corpus.discovery import Reading
 from palato.errors import PalatoError
 from palato.model.loading import ModelSource
@@ -80,7 +82,10 @@ def compare(
         raise PalatoError("only one side has its stops joined; use --join-stops for both")
     is_named_in_full = all(Path(_name_of(path)).is_absolute() for path in gathered)
     subject = "" if is_named_in_full else f"In {Path.cwd()}"
-    return Comparison(side_a, side_b, subject, key=repr((gatherer.reading, options)))
+    comparison = Comparison(side_a, side_b, subject, key=repr((gatherer.reading, options)))
+    if acoustics and not any(name in token.measures for token in side_a.tokens for name in ACOUSTIC_MEASURES):
+        logging.getLogger("palato").warning("--acoustics added nothing: it measures the sound of phones with times.")
+    return comparison
 
 
 def _choice(given: str, within: str | PathLike[str] | None, phone: str | None) -> _Choice:

@@ -19,9 +19,10 @@ from palato.batch.options import Outputs
 from palato.batch.results import Recording, current_frames, read_results
 from palato.batch.run import run_batch
 from palato.comparison.contrast import Side
-from palato.comparison.sheet import counted, some_of
+from palato.comparison.sheet import some_of
 from palato.comparison.tokens import Token, phone_token, whole_token
 from palato.corpus.discovery import PathLike, Reading, find
+from palato.corpus.listing import number_of
 from palato.errors import PalatoError
 from palato.formats import audio
 from palato.palate.layout import MEASURED
@@ -80,15 +81,18 @@ class Gathered:
         """A phone is named by its label or, if no label is spelled so, by its IPA."""
         if phone is None:
             return Side(name, self.wholes, self.notes, self.failures)
-        chosen = [token for token in self.phones if token.label == _composed(phone)]
-        chosen = chosen or [token for token in self.phones if _is_same_ipa(token.ipa, phone)]
+        by_label = [token for token in self.phones if token.label == _composed(phone)]
+        by_ipa = [token for token in self.phones if _is_same_ipa(token.ipa, phone)]
+        chosen = by_label or by_ipa
         if not chosen:
             labels = " ".join(sorted(self.labels)[:_MOST_LABELS_LISTED])
             there_are = f"its labels are: {labels}" if labels else "it has no labels; `palato align` makes them"
             raise PalatoError("; ".join([f"{name}: no phone is labelled {phone!r}", there_are, *self.failures[:1]]))
         notes = list(self.notes)
+        if by_label and (others := [token.label for token in by_ipa if token.label != _composed(phone)]):
+            notes.append(f"Left out {number_of(len(others), 'token')} of the same IPA, labelled {some_of(others)}.")
         if self.unlabelled:
-            count = counted(len(self.unlabelled), "recording")
+            count = number_of(len(self.unlabelled), "recording")
             notes.append(f"Left out {count} without phone labels ({some_of(self.unlabelled)}).")
         return Side(f"/{_composed(phone)}/ in {name}", chosen, notes, self.failures)
 

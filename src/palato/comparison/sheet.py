@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from palato.analysis.tiers import GIVEN
+from palato.analysis.tiers import GIVEN, RECOGNISED
 from palato.comparison.statistics import CHANCE, FEWEST_TOKENS
+from palato.corpus.listing import listed, number_of
 from palato.palate.indices import INDICES, variability
 from palato.palate.layout import COLUMN, EXPLANATIONS, ROW, TYPICAL
 from palato.views.html import render
@@ -44,23 +45,18 @@ _SOUND_NAMES = {
 }
 _USUAL_DECIMALS, _MOST_DECIMALS = 2, 4
 _MOST_NAMED = 3
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+_WHOLE_STOP = "whole stop"
 
 
 def some_of(names: Iterable[str]) -> str:
-    """The first few names, and how many more there are."""
-    distinct = list(dict.fromkeys(names))
-    shown = ", ".join(distinct[:_MOST_NAMED])
-    return f"{shown} and {len(distinct) - _MOST_NAMED} more" if len(distinct) > _MOST_NAMED else shown
+    """The first few names, each once, and how many more there are."""
+    return listed(list(dict.fromkeys(names)), _MOST_NAMED)
 
 
 def contents(side: "Side") -> str:
     """How many tokens a side has, and whose they are."""
     recordings = {token.origin.recording for token in side.tokens}
-    words = f"{counted(len(side.tokens), 'token')} in {counted(len(recordings), 'recording')}"
+    words = f"{number_of(len(side.tokens), 'token')} in {number_of(len(recordings), 'recording')}"
     if len(speakers := {token.speaker for token in side.tokens}) > 1:
         words += f" of {len(speakers)} speakers"
     return words
@@ -74,22 +70,25 @@ def cautions(side: "Side") -> list[str]:
             left_out[token.left_out].append(token.place)
         for flag in token.origin.flags:
             flagged[flag.partition(":")[0]].append(token.origin.recording)
-    lines = [f"Left out {counted(len(own), 'token')} {why} ({some_of(own)})." for why, own in left_out.items()]
+    lines = [f"Left out {number_of(len(own), 'token')} {why} ({some_of(own)})." for why, own in left_out.items()]
     lines += side.notes
     if side.failures:
         lines.append(
-            f"Left out {counted(len(side.failures), 'file')} that could not be read ({some_of(side.failures)})."
+            f"Left out {number_of(len(side.failures), 'file')} that could not be read ({some_of(side.failures)})."
         )
-    lines += [f"Flag, {flag}: {counted(len(own), 'token')} ({some_of(own)})." for flag, own in flagged.items()]
+    lines += [f"Flag, {flag}: {number_of(len(own), 'token')} ({some_of(own)})." for flag, own in flagged.items()]
     if unfamiliar := sum(token.is_unfamiliar for token in side.tokens):
-        lines.append(f"Unlike the speech that the model learned from: {counted(unfamiliar, 'token')}.")
+        lines.append(f"Unlike the speech that the model learned from: {number_of(unfamiliar, 'token')}.")
     if silent := [token.place for token in side.tokens if token.is_silent]:
-        count = counted(len(silent), "stop")
+        count = number_of(len(silent), "stop")
         lines.append(f"Counted, as a closure is silent, though no speech was heard in {count} ({some_of(silent)}).")
-    parts = Counter(token.part or "whole stop" for token in side.tokens)
+    if any(token.origin.labels == RECOGNISED and token.start is not None for token in side.tokens):
+        lines.append("palato named these phones by their sound, so they differ from other phones by construction.")
+    parts = Counter(token.part or _WHOLE_STOP for token in side.tokens)
     if len(parts) > 1:
-        mixed = " and ".join(counted(count, part) for part, count in parts.items())
-        lines.append(f"This mixes {mixed}; --join-stops makes one token of a stop's parts.")
+        mixed = " and ".join(number_of(count, part) for part, count in parts.items())
+        remedy = "" if _WHOLE_STOP in parts else "; --join-stops makes one token of a stop's parts"
+        lines.append(f"This mixes {mixed}{remedy}.")
     return lines
 
 
@@ -100,13 +99,13 @@ def conclusion(comparison: "Comparison") -> str:
         differing = sum(row.differs for row in tested)
         return (
             f"A and B are told apart {comparison.separability:.0%} of the time (cross-validated; chance is "
-            f"{CHANCE:.0%}). They differ in {differing} of {counted(len(tested), 'tested measure')}; about one in "
+            f"{CHANCE:.0%}). They differ in {differing} of {number_of(len(tested), 'tested measure')}; about one in "
             "twenty would by chance."
         )
     a, b = len(comparison.a.tokens), len(comparison.b.tokens)
     if min(a, b) < FEWEST_TOKENS:
         return (
-            f"With {counted(a, 'token')} against {b}, palato cannot tell whether A and B differ; "
+            f"With {number_of(a, 'token')} against {b}, palato cannot tell whether A and B differ; "
             f"it takes {FEWEST_TOKENS} on each side."
         )
     return "palato cannot tell whether A and B differ: no measure that it can test applies to enough tokens of both."

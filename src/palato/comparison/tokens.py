@@ -92,7 +92,7 @@ def whole_token(analysis: Analysis, recording: str, speaker: str = "", label: st
     columns |= {name: analysis[name] for name in analysis.index_names}
     return replace(
         token,
-        contact=analysis.contacts[is_speech].mean(axis=0),
+        contact=analysis.contacts.mean(axis=0, where=is_speech[:, None]),
         measures={name: float(mean_of_defined(values[is_speech])) for name, values in columns.items()},
         is_unfamiliar=bool(analysis.is_unfamiliar[is_speech].mean() > 0.5),
     )
