@@ -20,6 +20,7 @@ from palato.training.aligning import Aligner, aligner_for
 from palato.training.examples import Examples, collect
 from palato.training.mapping import fit_mapper, mapped
 from palato.training.opening import open_corpus
+from palato.training.own_features import check_learnable
 from palato.training.rows import RowCache, row_cache
 from palato.training.starting import with_start
 from palato.workers import Workers, workers
@@ -116,6 +117,12 @@ def _views(examples: Examples, task: str, recipe: Recipe, frames: np.ndarray, fo
     return [(inputs(np.arange(len(fold_of))), list(held.values()))]
 
 
+def _stride(available: int) -> int:
+    """One frame in 50 or, where that leaves too few or too many, what does not."""
+    leaving_enough = min(_EVERY, available // _FEWEST_FRAMES)
+    return max(leaving_enough, math.ceil(available / _USUAL_FRAMES))
+
+
 def _described(corpus: Corpus) -> str:
     folders = dict.fromkeys(recording.entry.root.resolve().name for recording in corpus.recordings)
     about = f"{', '.join(folders)}: {summary(corpus.recordings)}"
@@ -139,9 +146,7 @@ def search(
     most_frames = recipe.max_frames if recipe.projection else _SPARE_FRAMES_FACTOR * MOST_FRAMES
     examples = collect(corpus, replace(recipe, every=1, copies=0, max_frames=most_frames), [task], cache)
     Y, available = examples.targets[task], len(examples.rows)
-    if not every:
-        leaving_enough = min(_EVERY, available // _FEWEST_FRAMES)
-        every = max(leaving_enough, math.ceil(available / _USUAL_FRAMES))
+    every = every or _stride(available)
     frames = np.arange(0, available, every)
     if not 2 * folds <= len(frames) <= MOST_FRAMES or folds < 2:
         raise PalatoError(
@@ -152,22 +157,14 @@ def search(
     else:
         numbers, group_by = fold_numbers(examples.recordings, examples.sounds, folds, group_by)
         fold_of = numbers[examples.source]
-    if available < 2 * recipe.projection_frames:
+    if available < 2 * recipe.projection_frames:  # Every fold must have frames enough to learn it.
         recipe = replace(recipe, projection=())
-    views = _views(examples, task, recipe, frames, fold_of)
-    coarse = _grid(views, Y[frames], recipe, COARSE_C, COARSE_GAMMA, pool or Workers())
+    views, pool = _views(examples, task, recipe, frames, fold_of), pool or Workers()
+    coarse = _grid(views, Y[frames], recipe, COARSE_C, COARSE_GAMMA, pool)
     _, log_C, log_gamma = coarse.best()
-    fine = _grid(views, Y[frames], recipe, log_C + _FINE, log_gamma + _FINE, pool or Workers())
-    return Tuning(
-        recipe,
-        target_names(task, corpus.recordings),
-        coarse,
-        fine,
-        len(frames),
-        group_by,
-        corpus.skipped,
-        _described(corpus),
-    )
+    fine = _grid(views, Y[frames], recipe, log_C + _FINE, log_gamma + _FINE, pool)
+    targets = target_names(task, corpus.recordings)
+    return Tuning(recipe, targets, coarse, fine, len(frames), group_by, corpus.skipped, _described(corpus))
 
 
 def tune(
@@ -210,6 +207,8 @@ def tune(
     recipe = load_recipe(recipe, task)
     aligner = Aligner(aligner_for([recipe.front_end]), language, dictionary)
     corpus = open_corpus(corpora, task, Reading(**reading), aligner)
+    if task == "features":
+        check_learnable(corpus.recordings)
     with workers(scheduler) as pool, row_cache(cache) as rows:
         kept = rows if cache else None
         return search(corpus, task, recipe, folds=folds, group_by=group_by, every=every, pool=pool, cache=kept)

@@ -4,9 +4,8 @@ import numpy as np
 
 from palato.model.head import probability
 
-# Where held-out frames say little, a slope stays near what suits most machines.
-USUAL_SLOPE = 2.5
-_PULL = 1.5
+# Where held-out frames say little, a slope stays near what suits most machines: `_PULL` weighs its squared distance.
+USUAL_SLOPE, _PULL = 2.5, 1.5
 _NEWTON_STEPS = 25
 _FLATTEST, _STEEPEST = 0.05, 20.0
 

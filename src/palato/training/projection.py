@@ -1,8 +1,10 @@
-"""Learning a projection: rectified layers that turn a front end's wide rows into a few inputs that suit the targets.
+"""Learning a projection: layers that turn a front end's wide rows into a few inputs that suit the targets.
 
-It is fitted by Adam on the targets' cross-entropy, through an output layer that is then dropped for the SVMs.
+All but the last are rectified. It is fitted by AdamW on the targets' cross-entropy, through an output layer that
+is then dropped for the SVMs.
 """
 
+import functools
 import itertools
 import math
 from collections.abc import Callable, Sequence
@@ -12,7 +14,8 @@ import numpy as np
 from palato.machine import spans, threaded
 from palato.model.head import Layers, probability
 
-_BATCH, _SHARDS = 1024, 2
+_BATCH = 1024
+_SHARDS = 2  # The threads that share a step. A fixed number gives the same sums, and model, on any machine.
 # AdamW's settings. The rate rises over the first share of the steps, and then falls to nothing.
 _RATE, _WEIGHT_DECAY, _WARM_UP = 3e-3, 0.1, 0.05
 _MEAN_MEMORY, _SQUARE_MEMORY, _EPSILON = 0.9, 0.99, 1e-6
@@ -41,6 +44,28 @@ def _gradients(layers: Layers, rows: np.ndarray, Y: np.ndarray, masks: Sequence[
     return gradients
 
 
+class _AdamW:
+    """Moves `parameters` in place. Each shard moves its own part of every array, so shards can run side by side."""
+
+    def __init__(self, parameters: Sequence[np.ndarray], steps: int) -> None:
+        self.parameters, self.steps = parameters, steps
+        self.means = [np.zeros_like(array) for array in parameters]
+        self.squares = [np.zeros_like(array) for array in parameters]
+
+    def move(self, step: int, gradients_by_shard: Sequence[Sequence[np.ndarray]], shard: int) -> None:
+        rising, falling = (step + 1) / (_WARM_UP * self.steps), (self.steps - step) / ((1 - _WARM_UP) * self.steps)
+        rate = _RATE * min(rising, falling)
+        unbiased = math.sqrt(1 - _SQUARE_MEMORY ** (step + 1)) / (1 - _MEAN_MEMORY ** (step + 1))
+        for number, whole in enumerate(self.parameters):
+            part = slice(len(whole) * shard // _SHARDS, len(whole) * (shard + 1) // _SHARDS)
+            gradient = sum(gradients[number][part] for gradients in gradients_by_shard)
+            mean, square = self.means[number][part], self.squares[number][part]
+            mean += (1 - _MEAN_MEMORY) * (gradient - mean)
+            square += (1 - _SQUARE_MEMORY) * (gradient * gradient - square)
+            whole[part] *= 1 - rate * _WEIGHT_DECAY
+            whole[part] -= rate * unbiased * mean / (np.sqrt(square) + _EPSILON)
+
+
 def learn_projection(
     rows_at: Callable[[np.ndarray], np.ndarray],
     Y: np.ndarray,
@@ -59,8 +84,6 @@ def learn_projection(
         (rng.normal(0, a**-0.5, (a, b)).astype(np.float32), np.zeros(b, np.float32))
         for a, b in itertools.pairwise(sizes)
     ]
-    parameters = [array for layer in layers for array in layer]
-    means, squares = [np.zeros_like(p) for p in parameters], [np.zeros_like(p) for p in parameters]
     # Random numbers cost as much as the products, so each batch takes its dropout from a window on one pool.
     pools = [
         ((rng.random(2 * _BATCH * size, np.float32) > dropout) / (1 - dropout)).astype(np.float32)
@@ -75,27 +98,17 @@ def learn_projection(
         ]
         return _gradients(layers, rows_at(frames), Y[frames], masks)
 
-    def update(job: tuple[list[list[np.ndarray]], int, float, int]) -> None:
-        shards, shard, rate, step = job
-        unbiased = math.sqrt(1 - _SQUARE_MEMORY**step) / (1 - _MEAN_MEMORY**step)
-        for k, whole in enumerate(parameters):
-            part = slice(len(whole) * shard // _SHARDS, len(whole) * (shard + 1) // _SHARDS)
-            gradient, mean, square = sum(gradients[k][part] for gradients in shards), means[k][part], squares[k][part]
-            mean += (1 - _MEAN_MEMORY) * (gradient - mean)
-            square += (1 - _SQUARE_MEMORY) * (gradient * gradient - square)
-            whole[part] *= 1 - rate * _WEIGHT_DECAY
-            whole[part] -= rate * unbiased * mean / (np.sqrt(square) + _EPSILON)
-
     batches = spans(len(Y), _BATCH)
     if len(batches) > 1 and len(Y) % _BATCH:
         batches.pop()  # A scrap would make a noisy step.
     steps = epochs * len(batches)
+    optimiser = _AdamW([array for layer in layers for array in layer], steps)
     for step in range(steps):
         if step % len(batches) == 0:
             order = rng.permutation(len(Y))
-        jobs = zip(np.array_split(order[batches[step % len(batches)]], _SHARDS), rng.random(_SHARDS), strict=True)
-        shards = list(threaded(shard_gradients, jobs))
-        rate = _RATE * min((step + 1) / (_WARM_UP * steps), (steps - step) / ((1 - _WARM_UP) * steps))
-        list(threaded(update, [(shards, shard, rate, step + 1) for shard in range(_SHARDS)]))
+        frames = order[batches[step % len(batches)]]
+        jobs = zip(np.array_split(frames, _SHARDS), rng.random(_SHARDS), strict=True)
+        gradients = list(threaded(shard_gradients, jobs))
+        list(threaded(functools.partial(optimiser.move, step, gradients), range(_SHARDS)))
         progress(step / steps)
     return layers

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from palato.views.drawing import BLUE, INK, SHADES, as_png, palatograms, printable, styled
 
-_CHANCE_F1 = 0.5
+_CHANCE_F1, _DARK_F1 = 0.5, 0.72
 
 
 @styled()
@@ -50,6 +50,7 @@ def error_histogram(counts: Mapping[str, np.ndarray]) -> bytes:
         )
     last = max(np.flatnonzero(frames)[-1] for frames in counts.values())
     axes.set(xlim=(-0.7, last + 0.7), xlabel="wrong electrodes in a frame", ylabel="share of test frames (%)")
+    axes.locator_params(axis="x", integer=True)
     axes.legend(frameon=False)
     return as_png(figure)
 
@@ -79,6 +80,5 @@ def heat_map(values: np.ndarray, rows: Sequence[str], columns: Sequence[str], la
     axes.set_yticks(range(len(rows)), rows)
     for (y, x), value in np.ndenumerate(values):
         text = "–" if np.isnan(value) else f"{value:.2f}"
-        is_dark = value > (_CHANCE_F1 + 1) / 2
-        axes.text(x, y, text, ha="center", va="center", size=7.5, color="white" if is_dark else INK)
+        axes.text(x, y, text, ha="center", va="center", size=7.5, color="white" if value > _DARK_F1 else INK)
     return as_png(figure)

@@ -9,6 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
 
+from palato.corpus.listing import listed
+
 FAMILY = "DejaVu Sans"  # It ships with Matplotlib, and has nearly all of IPA.
 _STAND_IN = "lastresort"  # The fonts of this name have a box for every letter.
 _MOST_NAMED = 6
@@ -63,10 +65,7 @@ def fit_fonts(figure: Figure) -> None:
         text.set_fontfamily([FAMILY, *families])
         text.set_fontweight("normal")  # Few of those fonts have a bold.
     if missing:
-        codes = [f"U+{ord(letter):04X}" for letter in sorted(missing)]
-        named = ", ".join(codes[:_MOST_NAMED])
-        if len(codes) > _MOST_NAMED:
-            named += f" and {len(codes) - _MOST_NAMED} more"
+        named = listed([f"U+{ord(letter):04X}" for letter in sorted(missing)], _MOST_NAMED)
         note = f"No installed font has the letters {named}, so pictures show boxes; install one, such as Noto."
         figure.text(0.995, 0.999, note, ha="right", va="top", size=6.5)
         logging.getLogger("palato").warning("%s", note)
