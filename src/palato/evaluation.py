@@ -1,8 +1,9 @@
 """Scoring a model on a corpus, or a recipe by cross-validation, beside baselines."""
 
+import functools
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,10 +11,10 @@ import numpy as np
 
 from palato import progress, timebase
 from palato.corpus.discovery import PathLike, Reading, as_list, find
-from palato.corpus.listing import listed
+from palato.corpus.listing import listed, number_of
 from palato.corpus.loading import Corpus, Recording
 from palato.corpus.splits import fold_numbers
-from palato.corpus.targets import frame_labels
+from palato.corpus.targets import frame_labels, target_names
 from palato.errors import PalatoError
 from palato.machine import threaded
 from palato.model.hashes import sound_hash
@@ -114,18 +115,17 @@ def _label_baseline(tallies: Sequence[Tally]) -> float | None:
 
 def summarise(tallies: Sequence[Tally], targets: Sequence[str], task: str) -> dict[str, Any]:
     """Scores as shares from 0 to 1, with 95% intervals from resampling the recordings."""
-    scores = total(tallies).scores()
+    overall = total(tallies)
+    scores = overall.scores()
     tables = np.array([each.counts.table for each in tallies], float)
     draws = np.random.default_rng(0).multinomial(len(tallies), np.full(len(tallies), 1 / len(tallies)), _RESAMPLES)
     resampled = Counts(np.tensordot(draws, tables, 1)).scores()
 
     def interval(values: np.ndarray) -> list[float | None] | None:
         values = values[~np.isnan(values)]
-        return (
-            [plain(end) for end in np.percentile(values, _INTERVAL_PERCENTILES)]
-            if len(tallies) > 1 and len(values)
-            else None
-        )
+        if len(tallies) < 2 or not len(values):
+            return None
+        return [plain(end) for end in np.percentile(values, _INTERVAL_PERCENTILES)]
 
     by_label: dict[str, Counts] = {}
     for each in tallies:
@@ -136,7 +136,7 @@ def summarise(tallies: Sequence[Tally], targets: Sequence[str], task: str) -> di
         "recordings": len(tallies),
         "self_aligned": sum(each.recording.is_self_aligned for each in tallies),
         "frames": int(sum(each.errors_per_frame.sum() for each in tallies)),
-        **total(tallies).means(),
+        **overall.means(),
         "intervals": {name: interval(mean(resampled[name])) for name in _HEADLINE},
         "mean_palate_per_label": _label_baseline(tallies) if task == "epg" else None,
         "targets": {
@@ -173,21 +173,36 @@ def cross_validate(
     return {"folds": folds, "group_by": column, **summarise(tallies, head.targets, task)}
 
 
-def _score(head: Head, corpus: Corpus, task: str, cache: RowCache | None) -> dict[str, Any]:
+def _score(head: Head, tallies: Sequence[Tally], task: str) -> dict[str, Any]:
     """Without the recordings that the head was trained on, unless it was trained on them all."""
-    # A typical palate is scored against measured contact as any other is.
-    tallies = tally(replace(head, task=task), corpus.recordings, corpus, cache)
     trained_on = set(head.seen.tolist())
     fresh = [each for each in tallies if each.sound not in trained_on]
-    if tallies and not fresh:
+    if not fresh:
         _log.warning(
             "The model was trained on all these recordings, so its scores flatter it. Cross-validate with --folds."
         )
-    elif len(fresh) < len(tallies):
-        left_out = [each.recording.entry.path for each in tallies if each.sound in trained_on]
-        _log.warning("Left out %d recordings that the model was trained on: %s", len(left_out), listed(left_out))
+    elif left_out := [each.recording.entry.path for each in tallies if each.sound in trained_on]:
+        count = number_of(len(left_out), "recording")
+        _log.warning("Left out %s that the model was trained on: %s", count, listed(left_out))
     seen = {"recordings_seen_in_training": len(tallies) - len(fresh), "scored_on_training_data": not fresh}
     return {**seen, **summarise(fresh or tallies, head.targets, task)}
+
+
+def _score_heads(heads: Sequence[Head], corpus: Corpus, task: str, cache: RowCache | None) -> dict[str, Any]:
+    """Scores by title: the first head's is the task, and a further head's also names its features."""
+    scores: dict[str, Any] = {}
+    for head in heads:
+        if unmapped := [name for name in head.targets if name not in target_names(task, corpus.recordings)]:
+            _log.warning("No scores for %s without the --phone-map that it was trained with.", ", ".join(unmapped))
+        # A typical palate is scored against measured contact as any other is.
+        if tallies := tally(replace(head, task=task), corpus.recordings, corpus, cache):
+            title = task if head is heads[0] else f"{task}: {', '.join(head.targets)}"
+            scores[title] = _score(head, tallies, task)
+        elif scores and not unmapped:
+            _log.warning("No scores for %s, as no label has a value for it.", ", ".join(head.targets))
+    if not scores:
+        raise PalatoError(NO_TARGETS)
+    return scores
 
 
 def evaluate(
@@ -243,22 +258,30 @@ def evaluate(
     aligner = Aligner(aligner_for(fitted.front_ends), language, dictionary)
     has_labels = any(entry.label_files for entry in entries)
     tasks = [task] if task else _possible_tasks(fitted, has_epg=has_epg, has_labels=has_labels)
-    result: dict[str, Any] = {"model": fitted.name, "palate": fitted.palate, "tasks": {}, "skipped": []}
-    for name in tasks:
-        heads = _heads_for(fitted, name)
+    corpus_for = functools.partial(open_corpus, corpora, reading=options, aligner=aligner)
+    with row_cache(cache) as rows:
+        # Each recording is heard once, so rows are worth keeping only for a later run.
+        return _score_model(fitted, tasks, corpus_for, rows if cache else None)
+
+
+def _score_model(
+    model: Model, tasks: Sequence[str], corpus_for: Callable[[str], Corpus], cache: RowCache | None
+) -> dict[str, Any]:
+    """A task that the corpus cannot serve is named and passed over, unless it is the last."""
+    scores: dict[str, Any] = {}
+    skipped: list[str] = []
+    for task in tasks:
+        heads = _heads_for(model, task)
         try:
-            corpus = open_corpus(corpora, name, options, aligner)
+            corpus = corpus_for(task)
         except PalatoError as error:
-            if name == tasks[-1]:
+            if task == tasks[-1]:
                 raise
-            _log.warning("No scores for %s: %s", name, error)
+            _log.warning("No scores for %s: %s", task, error)
             continue
-        with row_cache(cache) as rows:
-            for head in heads:
-                title = name if head is heads[0] else f"{name}: {', '.join(head.targets)}"
-                result["tasks"][title] = _score(head, corpus, name, rows if cache else None)
-        result["skipped"] += corpus.skipped
-    return result
+        scores |= _score_heads(heads, corpus, task, cache)
+        skipped += corpus.skipped
+    return {"model": model.name, "palate": model.palate, "tasks": scores, "skipped": skipped}
 
 
 def _heads_for(model: Model, task: str) -> Sequence[Head]:

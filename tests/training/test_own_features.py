@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -48,14 +49,29 @@ def test_a_feature_with_one_value_is_refused_by_name(train, rows, lacking):
         train(f"label,hiss\n{rows}\n")
 
 
-def test_one_feature_is_added_and_the_rest_stay(train, speech, corpus, tmp_path):
+def test_a_feature_that_the_labels_cannot_teach_is_named_and_replaces_nothing(corpus, speech):
+    own = palato.train(corpus, "features", "toutios2004")  # Its labels have no stop and no lateral.
+    assert re.search(r"not learned[^.]* lateral,[^.]* vot\.", palato.info(own))
+    light, both = (palato.analyze(speech, 16_000, model=model) for model in ("light", ["light", own]))
+    for name in ("vot", "lateral"):
+        assert np.corrcoef(both[name][::2], light[name])[0, 1] > 0.95
+    assert np.allclose(both["nasal"], palato.analyze(speech, 16_000, model=own)["nasal"], atol=1e-3)
+    with pytest.raises(palato.PalatoError, match="vot cannot be learned"):
+        palato.train(corpus, "features", "toutios2004", only="vot")
+
+
+def test_one_feature_is_added_and_the_rest_stay(train, speech, corpus, tmp_path, caplog):
     own = train("label,hiss\ns,+\nm,-\n", only="hiss")
     light = palato.analyze(speech, 16_000, model="light")
     for model in (["light", own], [own, "light"], own):
         both = palato.analyze(speech, 16_000, model=model)
         assert both.features.names == (*light.features.names, "hiss")
         assert np.allclose(both.features.log_odds[:, :-1], light.features.log_odds, atol=1e-3)
+    methods = " ".join(palato.info(["light", own]).partition("methods section")[2].split())
+    assert re.search(r"For hiss, it .* in 12 recordings of 4 speakers\.$", methods)
     scores = palato.evaluate(["light", own], corpus, task="features", phone_map=tmp_path / "map.csv")["tasks"]
     assert scores["features: hiss"]["accuracy"] > 0.9
+    assert list(palato.evaluate(["light", own], corpus, task="features")["tasks"]) == ["features"]
+    assert "No scores for hiss without the --phone-map" in caplog.text
     with pytest.raises(palato.PalatoError, match="no feature is named 'his'"):
         train("label,hiss\ns,+\nm,-\n", only="his")

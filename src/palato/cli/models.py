@@ -48,7 +48,7 @@ def train(
     """Fit a model to labelled or transcribed speech, or to measured EPG."""
     from palato import training
     from palato.model.storage import check_destination
-    from palato.views.text import held_out_lines
+    from palato.views.text import score_lines
 
     check_destination(output)
     model = training.train(
@@ -65,7 +65,7 @@ def train(
         **reading,
     )
     model.save(output)
-    print("Scores:", "\n  ".join(held_out_lines(model.heads[0])))
+    print("Scores:", "\n  ".join(score_lines(model.heads[0])))
     show_written([output])
     exit_if(range(model.heads[0].provenance["skipped"]))
 
@@ -137,9 +137,7 @@ def tune(
 ) -> None:
     """Search C and gamma on a coarse, then a fine, grid."""
     from palato import tuning
-    from palato.experiments.grid import add_search
-    from palato.experiments.report import Report
-    from palato.publishing import text
+    from palato.experiments.grid import tuning_report
 
     found = tuning.tune(
         corpora,
@@ -154,19 +152,8 @@ def tune(
         scheduler=scheduler,
         **reading,
     )
-    accuracy, log_C, log_gamma = found.best()
-    best = (
-        f"Best on average: C = 2^{log_C:g} = {2**log_C:.3g}, gamma = 2^{log_gamma:g} = {2**log_gamma:.3g}, "
-        f"with {accuracy:.2%} right on {found.frames} frames."
-    )
-    print(best)
-    report = Report(f"Grid search for {found.base.name}, task {task}")
-    report.section("Result", f"Corpus {found.corpus}.", best, "recipe.toml holds this pair, for palato train --recipe.")
-    add_search(report, found)
-    report.files |= {
-        "recipe.toml": text(found.recipe().to_toml()),
-        "recipe-per-target.toml": text(found.recipe(per_target=True).to_toml()),
-    }
+    report = tuning_report(found, task)
+    print(*report.findings, sep="\n")
     show_written(report.publish(output, "tuning.html"), 12)
     exit_if(found.skipped)
 

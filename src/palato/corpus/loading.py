@@ -8,7 +8,7 @@ from typing import Protocol
 
 from palato.corpus.annotation import Annotation, alphabet_of, annotation_of, read_phone_map, unknown_labels
 from palato.corpus.discovery import Entry, PathLike, Reading, as_list, find
-from palato.corpus.listing import counted
+from palato.corpus.listing import counted, number_of
 from palato.errors import PalatoError, describe, naming
 from palato.formats.audio import open_audio
 from palato.formats.epg import Epg, read_epg
@@ -63,14 +63,10 @@ class Aligns(Protocol):
         ...
 
 
-def _number_of(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
-
-
 def summary(recordings: Sequence[Recording]) -> str:
     speakers = len({recording.entry.speaker for recording in recordings})
     minutes = sum(recording.seconds for recording in recordings) / 60
-    return f"{_number_of(len(recordings), 'recording')} of {_number_of(speakers, 'speaker')}, {minutes:.1f} minutes"
+    return f"{number_of(len(recordings), 'recording')} of {number_of(speakers, 'speaker')}, {minutes:.1f} minutes"
 
 
 def load_corpus(
@@ -97,7 +93,7 @@ def load_corpus(
             aligned, bare = _aligned(align(bare, reading, has_labelled=bool(ready)), phone_map, corpus)
             ready += aligned
         if failures := corpus.skipped[already_skipped:]:
-            reason = f"{_number_of(len(failures), 'recording')} failed, the first being {failures[0]}"
+            reason = f"{number_of(len(failures), 'recording')} failed, the first being {failures[0]}"
         else:
             reason = f"none has {needed} of the same name beside it"
         if not ready and (bare or failures):

@@ -6,7 +6,6 @@ from typing import Any
 
 from palato.corpus.discovery import PathLike, Reading
 from palato.corpus.loading import Corpus
-from palato.corpus.loading import load_corpus as load_corpus
 from palato.corpus.targets import target_names
 from palato.errors import PalatoError
 from palato.model.model import Model
@@ -70,6 +69,8 @@ def train(
     with workers(scheduler) as pool, row_cache(cache) as rows:
         examples = collect(corpus, recipe, [task], rows)
         head = fit_head(examples, task, recipe, only=only, pool=pool, memory_mb=memory_mb)
+    if head.provenance.get("unlearned") == list(head.targets):
+        raise PalatoError(f"{', '.join(head.targets)} cannot be learned, as the corpus lacks phones with + or with -")
     provenance = {**head.provenance, "skipped": len(corpus.skipped)}
     if licence:
         provenance["licences"] = [*provenance["licences"], licence]

@@ -22,7 +22,7 @@ from palato.training.rows import RowCache, row_type, spooled
 from palato.training.starting import with_start
 from palato.workers import workers
 
-NO_TARGETS = "no frame has a target: the recordings are unreadable, silent or outside their labels"
+NO_TARGETS = "no frame has a target: the labels give none, or the recordings are unreadable, silent or outside them"
 # Starting processes pays off for more sound than this.
 _PROCESS_SECONDS = 120
 # Taking one frame in `every` only saves time, so it never thins a small corpus below this.

@@ -1,6 +1,7 @@
 """Fitting one head to examples: its mapper and machines, then calibration on recordings that are held out."""
 
 import functools
+import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -149,11 +150,15 @@ def fit_head(
             learned = examples.frames_of(task, everyone)
             head = replace(fitted_to(learned, replace(recipe, projection=())), recipe=head.recipe)
         head = replace(head, slopes=np.where(head.slopes == _CERTAIN, head.slopes, slopes))
+    provenance = _provenance(recordings, len(learned)) | {"scores": scores}
+    if task == "features":
+        is_constant = head.slopes[0] == _CERTAIN
+        provenance["unlearned"] = list(itertools.compress(head.targets, is_constant))
     return replace(
         head,
         familiarity=None if task == "speech" else _familiarity(head, examples, learned, tried),
         seen=np.unique(examples.sounds),
-        provenance=_provenance(recordings, len(learned)) | {"scores": scores},
+        provenance=provenance,
     )
 
 

@@ -39,7 +39,8 @@ def one_sided(recordings: Sequence[Recording]) -> dict[str, str]:
 
 
 def check_learnable(recordings: Sequence[Recording]) -> None:
-    for feature, signs in one_sided(recordings).items():
+    if lacking := one_sided(recordings):
+        feature, signs = next(iter(lacking.items()))
         raise PalatoError(
             f"the feature {feature!r} cannot be learned, as no phone in the corpus has {signs} for it; in the phone "
             "map, mark with + the phones that have it, and with - those that contrast with them"

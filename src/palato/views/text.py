@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from palato import __version__
+from palato.corpus.listing import number_of
 from palato.model.head import Head
 from palato.model.loading import ModelSource, load_model
 from palato.model.model import Model
-from palato.palate.layout import EXPLANATIONS
+from palato.palate.layout import EXPLANATIONS, TYPICAL
 from palato.tasks import task_named
 
 _COLUMNS = ("accuracy", "f1_plus", "f1_minus", "chance")
@@ -37,23 +38,24 @@ def _table(title: str, rows: Mapping[str, Mapping[str, Any]], columns: Sequence[
 
 def _verdict(task: str, scores: Mapping[str, Any], result: Mapping[str, Any]) -> str:
     if task == "epg":
-        task += f" ({result.get('palate', 'estimated')} palate)"
+        task += " (estimated typical palate)" if result.get("palate") == TYPICAL else " (estimated palate)"
     if scores["self_aligned"]:
         task += " (self-aligned)"
     subject = result.get("model") or f"recipe {result['recipe']}, {scores['folds']} folds by {scores['group_by']}"
     baselines = f"chance is {_score(scores, 'chance')}%"
     if scores["mean_palate_per_label"]:
         baselines += f", and a mean palate per label {_score(scores, 'mean_palate_per_label')}%"
-    lines = [
-        f"{task}, {subject}: {_score(scores, 'accuracy')}% right; {baselines}.",
-        f"Scores are in per cent, with 95% intervals over {scores['recordings']} recordings.",
-    ]
+    lines = [f"{task}, {subject}: {_score(scores, 'accuracy')}% right; {baselines}."]
+    if scores["recordings"] > 1:
+        lines.append(f"Scores are in per cent, with 95% intervals over {scores['recordings']} recordings.")
+    else:
+        lines.append("Scores are in per cent. They have no intervals, as they rest on one recording.")
     if scores.get("scored_on_training_data"):
         lines.append("These are the model's own training recordings, so the scores are too high.")
     if scores["self_aligned"]:
         lines.append(
-            f"palato placed the phones of {scores['self_aligned']} recordings where it heard them, so these "
-            "self-aligned scores are higher than scores against a person's labels."
+            f"palato placed the phones of {number_of(scores['self_aligned'], 'recording')} where it heard them, "
+            "so these self-aligned scores are higher than scores against a person's labels."
         )
     return "\n".join(lines)
 
@@ -77,25 +79,39 @@ def _beside_chance(scores: Mapping[str, Any]) -> str:
     )
 
 
-def held_out_lines(head: Head) -> list[str]:
+def _held_out_lines(head: Head) -> list[str]:
     """The mean scores, then each of the user's own features by itself."""
     if not (scores := head.provenance.get("scores")):
         if not head.groups:
             return ["none of its own; it serves aligning, transcribing and assessing"]
         return ["none, as there were too few recordings to hold any out; probabilities are uncalibrated"]
     apart = "other speakers" if scores["held_out"] == "speaker" else "the same speakers"
-    line = f"{_beside_chance(scores)}, on {scores['recordings']} held-out recordings of {apart}"
+    line = f"{_beside_chance(scores)}, on {number_of(scores['recordings'], 'held-out recording')} of {apart}"
     if head.task == "typical-palate":
         line += ", against made-up contact"
     if head.provenance.get("self_aligned"):
         line += " (self-aligned)"
-    own = scores.get("own_features", {})
-    return [line, *(f"{name}: {_beside_chance(own[name])}" for name in own if name in head.targets)]
+    own = {name: each for name, each in scores.get("own_features", {}).items() if name in head.targets}
+    if len(head.targets) == 1 and own:
+        return [f"{head.targets[0]}: {line}"]
+    return [line, *(f"{name}: {_beside_chance(each)}" for name, each in own.items())]
+
+
+def score_lines(head: Head) -> list[str]:
+    """How well a head did on held-out recordings, and what it could not learn."""
+    lines = _held_out_lines(head)
+    if unlearned := [name for name in head.provenance.get("unlearned", ()) if name in head.targets]:
+        lines.append(
+            f"not learned, as the corpus lacks phones with + or with -: {', '.join(unlearned)}. Such a feature is "
+            "a constant; laid over another model, this one leaves it to that."
+        )
+    return lines
 
 
 def _data_line(head: Head) -> str:
     data = head.provenance
-    line = f"{data.get('minutes')} minutes in {data.get('recordings')} recordings of {data.get('speakers')} speakers"
+    recordings, speakers = (number_of(data.get(f"{noun}s", 0), noun) for noun in ("recording", "speaker"))
+    line = f"{data.get('minutes')} minutes in {recordings} of {speakers}"
     languages = data.get("languages", [])
     if len(languages) > _LANGUAGES_TO_LIST:
         return f"{line}; {len(languages)} languages"
@@ -123,7 +139,7 @@ def _fields(head: Head) -> Iterator[tuple[str, str]]:
     if head.groups:
         yield "recipe", _settings({key: value for key, value in recipe.items() if value})
         yield "machines", f"{sum(len(machines.vectors) for machines, _ in head.groups)} support vectors"
-    for line in held_out_lines(head):
+    for line in score_lines(head):
         yield "scores", line
 
 
@@ -135,14 +151,28 @@ def _data_fields(head: Head) -> Iterator[tuple[str, str]]:
 
 
 def _methods(model: Model) -> str:
+    """Heads that learned from other data than the first, as in models laid over one another, get their own sentence."""
     heads = [head for head in model.heads if head.groups and head.role != "speech"] or model.heads
-    subjects = dict.fromkeys(task_named(head.task).subject for head in heads)
-    front_ends = dict.fromkeys(head.recipe.front_end.wording for head in heads)
-    return (
-        f"We estimated {' and '.join(subjects)} from the audio every {model.step * 1000:g} ms with palato "
-        f"{__version__} (model {model.name}), which applies support vector machines to {' and '.join(front_ends)} "
-        f"and was trained on {_data_line(heads[0])}."
-    )
+    by_data: dict[str, list[Head]] = {}
+    for head in heads:
+        by_data.setdefault(_data_line(head), []).append(head)
+
+    def subject(head: Head) -> str:
+        return task_named(head.task).subject if head is model.head(head.role) else ", ".join(head.targets)
+
+    sentences: list[str] = []
+    for data, own in by_data.items():
+        subjects = " and ".join(map(subject, own))
+        front_ends = " and ".join(dict.fromkeys(head.recipe.front_end.wording for head in own))
+        how = f"applies support vector machines to {front_ends} and was trained on {data}."
+        if sentences:
+            sentences.append(f"For {subjects}, it {how}")
+        else:
+            sentences.append(
+                f"We estimated {subjects} from the audio every {model.step * 1000:g} ms with palato {__version__} "
+                f"(model {model.name}), which {how}"
+            )
+    return " ".join(sentences)
 
 
 def info(model: ModelSource | Sequence[ModelSource] = "default") -> str:
