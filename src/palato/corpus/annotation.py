@@ -23,8 +23,9 @@ from palato.formats.labels import (
     read_labels,
 )
 from palato.formats.text import read_table
-from palato.phones.alphabets import Alphabet, PhoneMap, is_pause, recognise
+from palato.phones.alphabets import Alphabet, PhoneMap, is_pause
 from palato.phones.ipa import from_trigraphs
+from palato.phones.recognition import recognise
 
 _OVERRUN_SECONDS = 1.0
 _SAME_SECONDS = 0.005
