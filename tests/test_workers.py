@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import threading
 import time
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from conftest import COMMAND, LIGHT
 from distributed import Client, LocalCluster
 
 import palato
+from palato.publishing.ledger import Ledger
 
 
 @pytest.fixture(scope="module")
@@ -28,21 +28,18 @@ def client():
         yield connected
 
 
-def test_analyze_agrees_also_when_a_worker_is_killed(cli, client, corpus):
-    victim, killed = next(iter(client.run(os.getpid).values())), []
+def test_analyze_agrees_also_when_a_worker_is_killed(cli, client, corpus, monkeypatch):
+    victims, commit = list(client.run(os.getpid).values())[:1], Ledger.commit
 
-    def kill_midway():
-        deadline = time.monotonic() + 60
-        while not list(Path("there").rglob("*.frames.csv")) and time.monotonic() < deadline:
-            time.sleep(0.01)
-        psutil.Process(victim).kill()
-        killed.append(len(list(Path("there").rglob("*.frames.csv"))))
+    def kill_at_the_first_result(ledger, drafts):
+        if victims:
+            psutil.Process(victims.pop()).kill()
+        commit(ledger, drafts)
 
-    (killer := threading.Thread(target=kill_midway)).start()
+    monkeypatch.setattr(Ledger, "commit", kill_at_the_first_result)
     cli("analyze", corpus, "--model", "light", "-o", "there", "--scheduler", client.scheduler.address)
-    killer.join()
+    assert not victims
     cli("analyze", corpus, "--model", "light", "-o", "here")
-    assert 0 < killed[0] < 12
     assert len(names := [path.relative_to("here") for path in Path("here").rglob("*.csv")]) == 13
     assert all(("here" / name).read_bytes() == ("there" / name).read_bytes() for name in names)
 
@@ -76,6 +73,8 @@ def test_a_lost_scheduler_gets_one_line(corpus, tmp_path):
         process = subprocess.Popen(command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE, text=True)
         while not list(tmp_path.rglob("*.frames.csv")) and process.poll() is None:
             time.sleep(0.01)
+        psutil.Process(process.pid).suspend()  # Or it might finish while the cluster closes.
+    psutil.Process(process.pid).resume()
     errors = [line for line in process.communicate(timeout=60)[1].splitlines() if not line.startswith("note")]
     assert process.returncode == 1
     assert ["scheduler was lost" in line for line in errors] == [True], errors
