@@ -185,11 +185,13 @@ class Benchmark:
                 if transcripts[other] != own
             ]
             for condition in conditions:
-                reported = [
-                    [not decoding.align(self.heard(r, condition), words).fits for r, words in pairs]
-                    for pairs in (wrong, right)
+                found = [
+                    [decoding.align(self.heard(r, condition), words) for r, words in own] for own in (wrong, right)
                 ]
-                self._show_reported(f"{name}, palato, {condition}", *reported)
+                refused = ([not one.fits for one in own] for own in found)
+                self._show_reported(f"{name}, palato, {condition}, refused", *refused)
+                named = ([not one.fits or one.is_doubtful for one in own] for own in found)
+                self._show_reported(f"{name}, palato, {condition}, refused or doubted", *named)
             if self.peer and name == "TIMIT":
                 reported = [
                     [not self.peer.words(sound_of(r), " ".join(word.spelling for word in words)) for r, words in pairs]

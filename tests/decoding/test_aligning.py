@@ -85,6 +85,13 @@ def test_a_transcript_of_something_else_does_not_fit(script):
     assert not align(hear(said(script)), words("fofobe defo bobo")).fits
 
 
+def test_a_short_word_that_fits_poorly_is_doubted_and_not_refused():
+    evidence = hear(said("_sa_"))
+    poor, good = align(evidence, words("ma")), align(evidence, words("sa"))
+    assert poor.fits and poor.is_doubtful
+    assert good.fits and not good.is_doubtful
+
+
 @pytest.mark.parametrize(("between", "seconds"), [("hahaha", 0.48), ("_", 0.3)])
 def test_a_mark_takes_the_sound_or_pause_at_its_place(between, seconds):
     found = align(hear(said(f"samis {between} kilu")), [word("samis"), LAUGH, word("kilu")])

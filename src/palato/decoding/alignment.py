@@ -16,8 +16,9 @@ from palato.pronunciation import Word
 # is unsure, which shows in what a phone by chance scores; the least fit slides between these two cases.
 SURE_CHANCE, LEAST_FIT_IF_SURE = -6.5, 0.56
 UNSURE_CHANCE, LEAST_FIT_IF_UNSURE = -5.5, 0.5
-# A few phones can fit badly by chance, so the least fit is lowered by this over their number.
-BENEFIT_OF_DOUBT = 0.8
+# A few phones can fit badly by chance, or be ones that the model has not learned. So a transcript that falls short by
+# less than this over their number is only doubted.
+BENEFIT_OF_DOUBT = 1.2
 _FEWEST_PHONES = 3
 # With a choice of words to leave out, even a wrong transcript fits the sound better by about this much.
 CHOICE_GAIN = 0.15
@@ -75,6 +76,7 @@ class Alignment:
         untranscribed: The start and end, in seconds, of each stretch of speech that the transcript lacks.
         fit: From 0 to 1, the mean fit of the phones. Unsaid words count as 0, or else untranscribed speech does.
         fits: False if the transcript seems to belong to another recording.
+        is_doubtful: Whether it fits as poorly as such a one, but is too short to tell.
     """
 
     phones: Sequence[AlignedPhone] = ()
@@ -83,6 +85,7 @@ class Alignment:
     untranscribed: Sequence[tuple[float, float]] = ()
     fit: float = 1.0
     fits: bool = True
+    is_doubtful: bool = False
 
     @classmethod
     def of(
@@ -102,10 +105,11 @@ class Alignment:
         lengths, values = np.array([(phone.end - phone.start, phone.fit) for phone in phones]).T
         speech_seconds = lengths.sum() + sum(end - start for start, end in untranscribed)
         fit = float(max(values.sum() / written, values @ lengths / speech_seconds - CHOICE_GAIN, 0))
-        return cls(phones, said, spellings, untranscribed, fit, fit >= _least_fit(phones, written))
+        least = _least_fit(phones)
+        fits = fit >= least - BENEFIT_OF_DOUBT / max(written, _FEWEST_PHONES)
+        return cls(phones, said, spellings, untranscribed, fit, fits, is_doubtful=fits and fit < least)
 
 
-def _least_fit(phones: Sequence[AlignedPhone], written: int) -> float:
+def _least_fit(phones: Sequence[AlignedPhone]) -> float:
     chance = sum(phone.chance for phone in phones) / len(phones)
-    least = np.interp(chance, [SURE_CHANCE, UNSURE_CHANCE], [LEAST_FIT_IF_SURE, LEAST_FIT_IF_UNSURE])
-    return float(least) - BENEFIT_OF_DOUBT / max(written, _FEWEST_PHONES)
+    return float(np.interp(chance, [SURE_CHANCE, UNSURE_CHANCE], [LEAST_FIT_IF_SURE, LEAST_FIT_IF_UNSURE]))
