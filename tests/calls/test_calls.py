@@ -115,7 +115,7 @@ def test_a_folders_tables_are_the_commands(cli, speech, no_pictures, caplog):
 
 
 def test_a_folders_formants_are_the_commands(cli, speech, no_pictures):
-    for name, rate in {"anna/a": 16_000, "anna/b": 26_000, "ben/a": 16_000}.items():
+    for name, rate in {"anna/a": 16_000, "anna/b": 8_000, "ben/a": 16_000}.items():
         write_sound(Path(f"in/{name}.wav"), speech[44_000:], rate)
         write_labels(Path(f"in/{name}.tsv"), [(3700 / rate, 4800 / rate, "ɛ")])
     Path("in/metadata.csv").write_text("file,formant_ceiling\nben/a,3500\n", encoding="utf-8")
