@@ -18,7 +18,7 @@ from app.driving import (
     touched,
     until,
     wav,
-)  # fmt: skip
+)
 from playwright.sync_api import expect
 
 TRANSCRIPT = "unless to be rather cold hearted and rather selfish is to be ill disposed"
@@ -166,6 +166,12 @@ def test_a_transcript_gives_words_that_can_be_found(tracks, server, sample):
     tracks.fill("#sought", "rather")
     tracks.keyboard.press("Enter")
     expect(tracks.locator("#found")).to_contain_text("Found 2 times")
+
+
+def test_a_transcript_that_is_being_typed_survives_a_reload(tracks, server, sample):
+    tracks.fill("#transcript", "rather selfish")
+    tracks.reload()
+    until(lambda: server.call("take", path=sample)["text"] == "rather selfish")
 
 
 def test_typing_a_tokens_name_goes_on_while_the_take_is_analysed_again(tracks, server, client):

@@ -21,7 +21,7 @@ from app.driving import (
     touched,
     until,
     wav,
-)  # fmt: skip
+)
 from playwright.sync_api import expect
 
 TABLET = {"viewport": {"width": 768, "height": 1024}, "has_touch": True, "is_mobile": True}

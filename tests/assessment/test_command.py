@@ -69,6 +69,14 @@ def test_corrections_in_both_places_survive_a_rerun_and_a_change_of_options(cli,
     assert typed.read_bytes() == before
 
 
+def test_a_mistyped_correction_is_an_error_that_costs_no_other_row_and_no_sheet(cli, clients):
+    (clients / "mia" / "2025-03-14" / "corrections.csv").write_text(
+        "file,word,sound,verdict\nwords.wav,rather,1,good\nwords.wav,selfish,1,wrong\n", encoding="utf-8"
+    )
+    assert "corrections.csv: line 2: the verdict 'good'" in cli(*ASSESS, status=1).err
+    assert "Checked by a person: 1 sound." in sheet(clients)
+
+
 def test_a_textgrid_corrected_in_praat_is_kept_and_followed(cli, clients):
     cli(*ASSESS)
     path = clients.parent / "out" / "mia" / "2025-03-14" / "words.TextGrid"

@@ -6,7 +6,7 @@ place again when another model counts the attempts or the sounds differently.
 
 import math
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
@@ -24,7 +24,7 @@ from palato.assessment.records import (
     added_position,
     attempts_of,
     word_key,
-)  # fmt: skip
+)
 from palato.errors import PalatoError, naming
 from palato.formats.files import atomic
 from palato.formats.tables import csv_line, header_line
@@ -71,16 +71,14 @@ class Correction:
             heard = _kept_heard(sound, verdict)
         heard = _heard(heard or NOTHING)
         verdict = verdict or _verdict_for(heard, sound.target)
-        return replace(
-            Correction.picking(sound, ""), sound=sound.sound, verdict=verdict, heard=heard, target=sound.target
+        return Correction(
+            sound.file, sound.word, sound.attempt, sound.sound, verdict, heard, target=sound.target, start=_start(sound)
         )
 
     @staticmethod
     def picking(sound: Sound, pick: str = YES) -> "Correction":
         """Say of the attempt that a row belongs to whether it is the child's."""
-        return Correction(
-            sound.file, sound.word, sound.attempt, pick=pick, start=sound.start if sound.is_found else None
-        )
+        return Correction(sound.file, sound.word, sound.attempt, pick=pick, start=_start(sound))
 
     def __str__(self) -> str:
         parts = {"attempt": self.attempt, "sound": self.sound}
@@ -90,12 +88,27 @@ class Correction:
 COLUMNS = tuple(field.name for field in fields(Correction) if field.name != "own_cells")
 
 
-def read_corrections(path: Path) -> list[Correction]:
-    """The rows of a corrections file as any spreadsheet saves it; none if there is no such file."""
+def _start(sound: Sound) -> float | None:
+    return sound.start if sound.is_found else None
+
+
+def read_corrections(path: Path, on_bad_row: Callable[[str], None] | None = None) -> list[Correction]:
+    """The rows of a corrections file as any spreadsheet saves it; none if there is no such file.
+
+    A row that cannot be understood is an error or, given `on_bad_row`, is described to that and left out.
+    """
     if not path.is_file() or not path.stat().st_size:
         return []
+    corrections = []
     with naming(path):
-        return [_parsed(row, line) for line, row in read_table(path, "file", "word").records()]
+        for line, row in read_table(path, "file", "word").records():
+            try:
+                corrections.append(_parsed(row, line))
+            except PalatoError as error:
+                if not on_bad_row:
+                    raise
+                on_bad_row(f"{path}: {error}. That row is not used")
+    return corrections
 
 
 def write_corrections(path: Path, corrections: Sequence[Correction]) -> None:

@@ -25,6 +25,8 @@ def read_list(name: str | PathLike[str]) -> str:
         text = read_text(path)
         if "\0" in text:
             raise PalatoError("not plain text; save the words as a .txt file, one on each line")
+        if not text.strip():
+            raise PalatoError("has no words")
     return text
 
 

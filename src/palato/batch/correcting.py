@@ -84,7 +84,7 @@ def _corrections_in(place: Path, files: Mapping[str, str], report: Report) -> It
         own = PurePosixPath(_key(relative))
         for name in (str(own.with_suffix("")), own.name, own.stem):
             loose.setdefault(name, set()).add(file)
-    for correction in corrections.read_corrections(path):
+    for correction in corrections.read_corrections(path, report.fail):
         key = _key(correction.file)
         matches = {exact[key]} if key in exact else loose.get(key, set())
         if len(matches) == 1:

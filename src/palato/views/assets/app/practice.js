@@ -25,7 +25,7 @@ let live = null;
 export const isPractising = () => live !== null;
 
 function render() {
-  const target = [chosen, FIRST_TARGET].map((label) => targets.find((each) => each.label === label)).find(Boolean);
+  const target = targets.find(({ label }) => label === chosen) ?? targets.find(({ label }) => label === FIRST_TARGET);
   const keys = targets.map(({ label }) =>
     button(label, () => choose(label), { ariaPressed: String(label === target?.label) }),
   );
