@@ -86,7 +86,9 @@ class Gathered:
         chosen = by_label or by_ipa
         if not chosen:
             labels = " ".join(sorted(self.labels)[:_MOST_LABELS_LISTED])
-            there_are = f"its labels are: {labels}" if labels else "it has no labels; `palato align` makes them"
+            there_are = (
+                f"its labels are: {labels}" if labels else "it has no labels of phones; `palato align` makes them"
+            )
             raise PalatoError("; ".join([f"{name}: no phone is labelled {phone!r}", there_are, *self.failures[:1]]))
         notes = list(self.notes)
         if by_label and (others := [token.label for token in by_ipa if token.label != _composed(phone)]):

@@ -103,7 +103,7 @@ def score_lines(head: Head) -> list[str]:
     if unlearned := [name for name in head.provenance.get("unlearned", ()) if name in head.targets]:
         lines.append(
             f"not learned, as the corpus lacks phones with + or with -: {', '.join(unlearned)}. Such a feature is "
-            "a constant; laid over another model, this one leaves it to that."
+            "a constant, and does not replace that of an earlier --model."
         )
     return lines
 
