@@ -57,9 +57,10 @@ def macek2006(
 ) -> None:
     """Macek, Geumann and Carson-Berndsen (2006): features across languages."""
     from palato.corpus.discovery import Reading
-    from palato.experiments.macek2006 import run
+    from palato.experiments.macek2006 import named_corpora, run
 
-    show_written(run(corpora, Reading(**reading), max_frames).publish(output, "macek2006.html"), 20)
+    report = run(named_corpora(corpora), Reading(**reading), max_frames)
+    show_written(report.publish(output, "macek2006.html"), 20)
 
 
 @fetch.command()

@@ -72,9 +72,8 @@ def named_corpora(corpora: Sequence[str]) -> dict[str, Path]:
     return paths
 
 
-def run(corpora: Sequence[str] | Mapping[str, Path], reading: Reading, max_frames: int) -> Report:
-    """`corpora` has a folder for each language's name, or is what `named_corpora` reads."""
-    paths = corpora if isinstance(corpora, Mapping) else named_corpora(corpora)
+def run(paths: Mapping[str, Path], reading: Reading, max_frames: int) -> Report:
+    """`paths` has a folder for each language's name."""
     if len(paths) < 2 or POOLED in paths:
         raise PalatoError(
             "the experiment needs two or more corpora with different names, such as English=timit German=emodb"
@@ -231,7 +230,8 @@ def _add_ranking(report: Report, results: Results, languages: Sequence[str]) -> 
     report.section(
         "Which features cross languages", "Mean F1 of the two classes in per cent, the best across languages first."
     )
-    within, across = (mean(_over_pairs(results, "f1_mean", across=side).T) for side in (False, True))
+    within = mean(_over_pairs(results, "f1_mean", across=False).T)
+    across = mean(_over_pairs(results, "f1_mean", across=True).T)
     loss, order = within - across, np.argsort(-across)
     rows: list[list[Cell]] = [
         [rank, FEATURES[k], *map(percent, (within[k], across[k], loss[k]))] for rank, k in enumerate(order, 1)

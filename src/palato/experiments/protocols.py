@@ -27,7 +27,8 @@ def _apart(recordings: Sequence[Recording], key: Callable[[Recording], str], uni
     groups = sorted(set(map(key, recordings)))
     count = max(1, round(_TEST_SHARE * len(groups)))
     tested = {groups[int((k + 0.5) * len(groups) / count)] for k in range(count)}
-    training, test = ([r for r in recordings if (key(r) in tested) == side] for side in (False, True))
+    training = [recording for recording in recordings if key(recording) not in tested]
+    test = [recording for recording in recordings if key(recording) in tested]
     return Split(training, test, f"{len(groups) - count} {unit} for training and {count} for test")
 
 

@@ -69,14 +69,12 @@ def run(
         tallies = {name: tally(head, parts["test"], corpus) for name, head in heads.items()}
         scores = {name: total(each).scores() for name, each in tallies.items()}
         errors = {name: np.sum([one.errors_per_frame for one in each], axis=0) for name, each in tallies.items()}
+        sizes = [f"{name.capitalize()}: {summary(part)}." for name, part in parts.items()]
         report.section(
             "Data",
-            f"{folder.resolve().name}. "
-            + "; ".join(f"{name.capitalize()}: {summary(part)}" for name, part in parts.items())
-            + ".",
-            f"{len(frames)} training frames and {errors['plain'].sum()} test frames; "
-            "the paper had 39253 and 25514. Its figures "
-            "are for MOCHA's speaker fsew0, and compare only with a run on that speaker.",
+            " ".join([f"Corpus {folder.resolve().name}.", *sizes]),
+            f"{len(frames)} training frames and {errors['plain'].sum()} test frames; the paper had 39253 and 25514. "
+            "Its figures are for MOCHA's speaker fsew0, and compare only with a run on that speaker.",
             *(f"Skipped {line}" for line in corpus.skipped),
         )
         _add_results(report, scores, errors)
