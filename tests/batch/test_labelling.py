@@ -1,6 +1,7 @@
 """`align` and `transcribe`: their TextGrids and tables, and a user's corrections."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 from conftest import LIGHT, write_sound
 from parselmouth.praat import call
 
+from palato.decoding import align_speakers
 from palato.formats.labels import Interval, Tier, read_labels
 from palato.formats.labels.textgrid import write_textgrid
 
@@ -116,6 +118,15 @@ def test_a_slip_in_a_corrected_textgrid_is_named(cli, aligned, slip, cause):
     output = cli(*ALIGN)
     assert cause in output.err and "anna/a.TextGrid" in output.err
     assert "TextGrids that you saved are followed" in output.out
+
+
+def test_a_short_transcript_that_fits_poorly_is_named(cli, speech, monkeypatch):
+    def doubting(*arguments):
+        return {name: replace(each, is_doubtful=True) for name, each in align_speakers(*arguments).items()}
+
+    monkeypatch.setattr("palato.analysis.sources.align_speakers", doubting)
+    write("a", speech[44_000:58_400], "selfish")
+    assert "may be another recording's" in cli(*ALIGN).out
 
 
 def test_guessed_words_can_be_corrected_in_place(cli, speech):

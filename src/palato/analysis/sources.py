@@ -86,6 +86,8 @@ def _doubts(alignment: Alignment) -> Iterator[str]:
     if not alignment.fits:
         yield "the transcript does not match the sound, and is left out"
         return
+    if alignment.is_doubtful:
+        yield f"the transcript may be another recording's (fit {alignment.fit:.2f} of 1)"
     if alignment.unsaid:
         yield f"words not heard: {listed(alignment.unsaid, _MOST_NAMED)}"
     if alignment.untranscribed:
