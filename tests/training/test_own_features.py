@@ -61,7 +61,7 @@ def test_a_feature_that_the_labels_cannot_teach_is_named_and_replaces_nothing(co
 
 
 def test_one_feature_is_added_and_the_rest_stay(train, speech, corpus, tmp_path, caplog):
-    own = train("label,hiss\ns,+\nm,-\n", only="hiss")
+    own = train("label,Hiss\ns,+\nm,-\n", only="Hiss")
     light = palato.analyze(speech, 16_000, model="light")
     for model in (["light", own], [own, "light"], own):
         both = palato.analyze(speech, 16_000, model=model)

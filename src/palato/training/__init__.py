@@ -62,7 +62,8 @@ def train(
         >>> len(model.targets)
         19
     """
-    recipe, only = load_recipe(recipe, task), [only] if isinstance(only, str) else list(only)
+    recipe = load_recipe(recipe, task)
+    only = [name.casefold() for name in ([only] if isinstance(only, str) else only)]  # As a phone map's columns are.
     aligner = Aligner(aligner_for([recipe.front_end]), language, dictionary)
     corpus = open_corpus(corpora, task, Reading(**reading), aligner)
     _check_targets(corpus, task, only)
