@@ -238,7 +238,7 @@ export function soundKeys(event) {
 
 byId("play-sound").onclick = guarded(() => play(false));
 byId("play-word").onclick = guarded(() => play(true));
-byId("confirm").onclick = guarded(() => judge());
+onPress(byId("confirm"), () => judge());
 for (const verdict of /** @type {Verdict[]} */ (Object.keys(MARKS))) onPress(byId(verdict), () => judge(verdict));
 onPress(byId("heard-as"), askWhatWasHeard);
 onPress(byId("to-tracks"), showTracks);

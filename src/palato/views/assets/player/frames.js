@@ -17,7 +17,7 @@
  * @property {{flac: string, rate: number}} [audio] In a page with its sound.
  */
 
-export const ELECTRODES = 62;
+const ELECTRODES = 62;
 const BLANK = 255;
 const CERTAIN = 250;
 
