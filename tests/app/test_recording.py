@@ -22,6 +22,7 @@ window.captured = [];
 window.AudioWorkletNode = class extends AudioWorkletNode {
   constructor(...values) {
     super(...values);
+    window.capture = this;
     this.port.addEventListener("message", ({ data }) => this.port.onmessage && captured.push(...data));
   }
 };
@@ -125,8 +126,27 @@ def test_the_button_says_to_wait_until_the_microphone_is_on(page, server, client
     )
     page.click("#record-word")
     expect(page.locator("#record-word")).to_have_text("Wait…")
+    for label in ("Record", "Wait…"):
+        page.keyboard.press("Enter")
+        expect(page.locator("#record-word")).to_have_text(label)
     run(page, "allow()")
     expect(page.locator("#record-word")).to_have_text("Stop")
+
+
+def test_a_word_that_is_passed_over_while_recording_leaves_no_take(page, server, client):
+    enter(page, server, client, "visit")
+    run(page, WATCH)
+    page.click("#record-word")
+    until(lambda: list(server.folder.glob(f"{client}/*/pig.wav")))
+    run(
+        page,
+        """const next = document.querySelector("#next-word");
+           next.click();
+           capture.port.dispatchEvent(new MessageEvent("message", { data: new Float32Array(800) }));
+           next.click()""",
+    )
+    until(lambda: list(server.folder.glob(f"{client}/*/teeth.wav")))
+    assert not list(server.folder.glob(f"{client}/*/ball.*"))
 
 
 def test_a_missing_blocked_or_busy_microphone_is_called_so(page, server, client):

@@ -25,6 +25,7 @@ const outbox = await Outbox.open(folder);
 let microphone = null;
 /** @type {Take | null} */
 let take = null;
+let isOpening = false;
 let isDelivering = false;
 let isBehind = false;
 let retry = 0;
@@ -45,20 +46,24 @@ function announce() {
  * @param {string} word What is asked for; empty for free speech.
  */
 export async function startRecording(word = "") {
-  const isOpening = isStarting();
   const ended = putAway(true);
   const about = { key: crypto.randomUUID(), client: owner(), date: today(), word };
   take = { about, sent: 0, length: 0, held: [] };
-  if (isOpening) return;
+  announce();
   if (microphone) {
     await ended;
     await deliver();
     if (!isBehind) await go({ date: today() });
-    return;
+  } else if (!isOpening) {
+    await openMicrophone();
   }
+}
+
+/** For whichever take is under way by the time that it is open. */
+async function openMicrophone() {
   stopPlaying();
   say();
-  announce();
+  isOpening = true;
   try {
     const opened = await Microphone.open({ onSamples, onLost: guarded(stopBecause) });
     if (take) microphone = opened;
@@ -67,6 +72,7 @@ export async function startRecording(word = "") {
     take = null;
     throw error;
   } finally {
+    isOpening = false;
     announce();
   }
 }
@@ -74,8 +80,8 @@ export async function startRecording(word = "") {
 export async function stopRecording() {
   if (!take) return;
   const { view, client } = place;
-  const hasSound = take.length > 0;
   const ended = putAway(true);
+  const hasSound = take.sent > 0;
   microphone?.close();
   microphone = take = null;
   announce();
@@ -119,11 +125,11 @@ function onSamples(samples) {
 }
 
 /**
- * Moves the samples that are held to the outbox.
+ * Moves the samples that are held to the outbox. A take of less than one piece is a word that she passed over.
  * @param {boolean} isLast
  */
 async function putAway(isLast) {
-  if (!take?.length || !microphone) return;
+  if (!take || !microphone || take.length < PIECE_SECONDS * microphone.rate) return;
   const about = { ...take.about, rate: microphone.rate, offset: take.sent, is_last: isLast };
   take.sent = take.length;
   await outbox.add({ about, samples: take.held.splice(0) });
