@@ -27,8 +27,10 @@ from palato.training.fitting import fit_rows
 from palato.training.mapping import sample
 
 _STEP = 0.01
-_FITTED_SECONDS, _CALIBRATION_SECONDS = 4800, 900
-_KEPT_FRAMES = 2  # Neighbouring frames are much alike, so one in this many is fitted.
+_FITTED_SECONDS, _CALIBRATION_SECONDS = 7200, 900
+# Neighbouring frames are much alike, so one in this many is fitted. The number is odd, as the two frames that come
+# from one step of the encoder are not alike.
+_KEPT_FRAMES = 3
 # The network has done most of the work, so small projections, a soft margin and few support vectors suffice.
 _COMMON = {"epochs": 3, "dropout": 0.0, "C": 0.3, "gamma": 0.5, "gamma_per_input": True}
 _SETTINGS = {

@@ -21,6 +21,9 @@ _ENCODER_RATE, _NEW_RATE = 2e-4, 1e-3
 _TAUGHT_SHARE = 0.7  # Of the spectral network's targets, what comes from the adapted encoder.
 _LABEL_SMOOTHING = 0.03
 _LEVEL_SPREAD_DB = 3.0
+# Late training also learns the labels' errors, and these few speakers. So the weights are taken part of the way back
+# to those of an early step, which does better on new speakers and languages than either end.
+_EARLY_SHARE, _WAY_BACK = 0.14, 0.4
 
 
 class Trained(NamedTuple):
@@ -85,8 +88,11 @@ def trained(network: AdaptedNetwork, outputs: Outputs, drawer: Drawer, steps: in
     ]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
     rates, history = schedule(optimiser, steps), []
+    parameters = [*network.parameters(), *outputs.parameters()]
     network.train()
     for step in range(steps):
+        if step == int(_EARLY_SHARE * steps):
+            early = [values.detach().clone() for values in parameters]
         batch = draw_batch(drawer, outputs.units, LENGTHS[step % len(LENGTHS)])
         with bfloat16():
             rows = network(batch.features, batch.detail)
@@ -99,4 +105,6 @@ def trained(network: AdaptedNetwork, outputs: Outputs, drawer: Drawer, steps: in
         lessons.put(_lesson(batch, labelled, found))
         history.append(loss.tolist())
         log_losses("Adapted encoder", history)
+    for values, before in zip(parameters, early, strict=True):
+        values.detach().lerp_(before, _WAY_BACK)
     return Trained(network.exported(), outputs.phones_layer()), Trained(*results.get())
