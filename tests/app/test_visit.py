@@ -149,7 +149,8 @@ def test_one_recording_of_a_whole_list_counts_in_the_visit(page, server, client,
     until(lambda: server.call("take", path=sample)["isAssessed"])
     page.click("#visit-tab")
     page.select_option("#date", DAY)
-    page.locator("#words").get_by_role("button", name="selfish").click()
+    # Until it is analysed, the recording is one entry, "cold selfish".
+    page.locator("#words").get_by_role("button", name=re.compile("^selfish")).click()
     expect(page.locator(".chip b").first).to_have_text("s")
     expect(page.locator("#tally")).to_contain_text("2 words")
 
