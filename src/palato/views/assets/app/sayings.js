@@ -102,7 +102,7 @@ function sayingRow(take, rows) {
 /** @param {Choice} choice */
 function chipFor(choice) {
   const { target, heard, verdict, checked } = choice.row;
-  const sound = heard === target || verdict === "right" ? target : `${target || "+"} → ${heard || LEFT_OUT}`;
+  const sound = heard === target || verdict === "right" ? target || "+" : `${target || "+"} → ${heard || LEFT_OUT}`;
   const content = [
     element("b", {}, sound),
     element("span", {}, `${MARKS[verdict]} ${verdict}`),
@@ -124,7 +124,7 @@ function chipFor(choice) {
 /** @param {SoundRow} row */
 function describe({ target, heard, verdict, process, note }) {
   let said = `Heard as ${heard}`;
-  if (!heard) said = "Left out";
+  if (!heard) said = target ? "Left out" : "Nothing was added";
   else if (heard === MARKS.unsure) said = "Heard as another sound";
   else if (!target) said = `${heard} was added`;
   const why = verdict === "unsure" && process ? `perhaps ${process}` : process;
