@@ -168,7 +168,8 @@ def test_a_full_disk_leaves_no_half_result(cli, monkeypatch):
 @pytest.mark.skipif(os.name == "nt", reason="POSIX signals")
 @pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
 def test_an_interrupted_batch_leaves_whole_results_and_resumes(tmp_path, speech, name):
-    for k in range(6):
+    count = 16  # Enough to be still at work when the signal comes, also on a busy computer.
+    for k in range(count):
         write_sound(tmp_path / f"in/{k}.wav", speech[k:])
     command = [*COMMAND, "analyze", "in", *LIGHT]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE) as process:
@@ -176,10 +177,10 @@ def test_an_interrupted_batch_leaves_whole_results_and_resumes(tmp_path, speech,
             time.sleep(0.01)
         process.send_signal(getattr(signal, name))
         assert b"Traceback" not in process.communicate()[1]
-    assert 0 < len(written := results(tmp_path / "out")) < 6
+    assert 0 < len(written := results(tmp_path / "out")) < count
     assert all(len(pd.read_csv(tmp_path / "out" / each)) == 530 for each in written)
     assert b"already up to date" in subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout
-    assert len(results(tmp_path / "out", "*.png")) == 6
+    assert len(results(tmp_path / "out", "*.png")) == count
 
 
 def test_an_unforeseen_error_is_one_files_failure(cli, speech, monkeypatch, no_pictures):
