@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import TypeVar
@@ -28,6 +28,7 @@ class Workers:
 
     executor: Executor | None = None
     count: int = 1
+    is_cluster: bool = False
 
     def map(self, job: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[int, R]]:
         """(the item's number, its result) as each finishes. Only a few items for each worker are under way at once."""
@@ -45,8 +46,9 @@ class Workers:
                 for future in wait(running, timeout=INTERRUPTIBLE_SECONDS, return_when=FIRST_COMPLETED).done:
                     yield running.pop(future), _result(future)
         finally:
-            for future in running:
-                future.cancel()
+            if self.is_cluster:  # Local workers are killed, and their pool fails on a future that was cancelled.
+                for future in running:
+                    future.cancel()
 
     def ordered(self, job: Callable[[T], R], items: list[T], description: str) -> list[R]:
         results = dict(progress.counted(self.map(job, items), len(items), description))
@@ -68,8 +70,10 @@ def _start_worker(parent: int) -> None:
     logging.getLogger("palato").setLevel(logging.ERROR)
 
     def watch() -> None:
-        while psutil.pid_exists(parent):
-            time.sleep(0.5)
+        with suppress(psutil.NoSuchProcess):
+            # A killed parent stays a zombie while its own parent waits for our output to end.
+            while psutil.Process(parent).status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
@@ -124,7 +128,7 @@ def _cluster(address: str) -> Iterator[Workers]:
             client.wait_for_workers(1)
         executor = client.get_executor(pure=False)
         try:
-            yield Workers(executor, len(client.nthreads()))
+            yield Workers(executor, len(client.nthreads()), is_cluster=True)
         except Exception as error:
             if client.status == "running" and not isinstance(error, CancelledError):
                 raise

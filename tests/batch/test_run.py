@@ -168,7 +168,7 @@ def test_a_full_disk_leaves_no_half_result(cli, monkeypatch):
 @pytest.mark.skipif(os.name == "nt", reason="POSIX signals")
 @pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
 def test_an_interrupted_batch_leaves_whole_results_and_resumes(tmp_path, speech, name):
-    count = 16  # Enough to be still at work when the signal comes, also on a busy computer.
+    count = 16  # Enough for worker processes, and to be still at work when the signal comes.
     for k in range(count):
         write_sound(tmp_path / f"in/{k}.wav", speech[k:])
     command = [*COMMAND, "analyze", "in", *LIGHT]
@@ -176,7 +176,7 @@ def test_an_interrupted_batch_leaves_whole_results_and_resumes(tmp_path, speech,
         while not (tmp_path / "out/0.png").exists() and process.poll() is None:
             time.sleep(0.01)
         process.send_signal(getattr(signal, name))
-        assert b"Traceback" not in process.communicate()[1]
+        assert b"Traceback" not in process.communicate(timeout=60)[1]
     assert 0 < len(written := results(tmp_path / "out")) < count
     assert all(len(pd.read_csv(tmp_path / "out" / each)) == 530 for each in written)
     assert b"already up to date" in subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout
